@@ -1,0 +1,1 @@
+"""Handrail: a self-hosted gate between AI agents and the world."""

@@ -1,0 +1,1 @@
+"""What every other layer stands on: the state folder, keys, private services and task wake-ups."""
