@@ -1,0 +1,1 @@
+"""The only code that touches the world. An effector makes one attempt and says honestly how it went."""

@@ -1,0 +1,51 @@
+"""What an effector is given, and what it answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+TIMEOUT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    """The same on every attempt."""
+    act: str
+    arguments: Mapping[str, Any]
+    config: Mapping[str, Any]
+    secret: str = field(default="", repr=False)
+    recipients: Sequence[str] = ()
+    """The addresses that the policy classified. Mail goes to these and to no others."""
+    tool: str = ""
+
+
+class Ending(StrEnum):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    RETRY = "retry"
+    """It is known to have had no effect, and may work later."""
+    UNKNOWN = "unknown"
+    """It may or may not have had its effect."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    ending: Ending
+    result: Any = None
+    retry_after: float = 0
+    uncertain: bool = False
+    """A retry that is safe only because the receiver drops duplicates: this attempt may have had its effect."""
+
+    @classmethod
+    def error(cls, ending: Ending, cause: str, **details: Any) -> "Attempt":
+        return cls(ending, {"error": cause, **details})
+
+
+class Unsendable(ValueError):
+    """Arguments that this kind of connection could not deliver as shown."""
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(problem)
+        self.field = field

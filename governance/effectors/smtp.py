@@ -1,0 +1,126 @@
+"""Plain-text email. The arguments are `to`, `subject` and `body`, and optionally `cc` and `bcc`."""
+
+import smtplib
+import socket
+import ssl
+from collections.abc import Mapping
+from contextlib import suppress
+from email import policy
+from email.message import EmailMessage
+from email.utils import formatdate, parseaddr
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from governance.effectors import network
+from governance.effectors.attempts import TIMEOUT_SECONDS, Attempt, Call, Ending, Unsendable
+
+ADDRESS_FIELDS = ("to", "cc", "bcc")
+PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+
+
+class _Server(smtplib.SMTP):
+    """Connects only to an address that the network guard has checked."""
+
+    implicit_tls = False
+
+    def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
+        self._host = host
+        plain = network.connect(host, port, timeout)
+        return (
+            ssl.create_default_context().wrap_socket(plain, server_hostname=host)
+            if self.implicit_tls
+            else plain
+        )
+
+
+def _listed(value: Any) -> list[str]:
+    return [text.strip() for text in (value if isinstance(value, list) else [value or ""]) if text.strip()]
+
+
+def check(arguments: Mapping[str, Any]) -> None:
+    if not any(_listed(arguments.get(field)) for field in ADDRESS_FIELDS):
+        raise Unsendable("to", "an email needs a recipient")
+    for field in ("subject", "body"):
+        if not isinstance(arguments.get(field, ""), str):
+            raise Unsendable(field, "must be text")
+    subject = arguments.get("subject", "")
+    if subject.splitlines() not in ([], [subject]):
+        raise Unsendable("subject", "must be a single line")
+    if str(policy.default.header_factory("Subject", subject)) != subject:
+        raise Unsendable(
+            "subject", "holds an encoded word (=?…?=), which a mail program would show as other text"
+        )
+
+
+def compose(call: Call) -> EmailMessage:
+    sender = call.config["sender"]
+    message = EmailMessage(policy.SMTP)
+    message["From"] = sender
+    for field in ("to", "cc"):
+        if listed := _listed(call.arguments.get(field)):
+            message[field.capitalize()] = ", ".join(listed)
+    message["Subject"] = call.arguments.get("subject", "")
+    message["Date"] = formatdate(usegmt=True)
+    message["Message-ID"] = f"<{call.id}@{parseaddr(sender)[1].rpartition('@')[2]}>"
+    message.set_content(call.arguments.get("body", ""), cte="quoted-printable")
+    return message
+
+
+def open_session(server: _Server, config: Mapping[str, Any], secret: str) -> None:
+    url = urlsplit(config["url"])
+    server.implicit_tls = url.scheme == "smtps"
+    code, text = server.connect(url.hostname or "", url.port or PORTS[url.scheme])
+    if code != 220:
+        raise smtplib.SMTPConnectError(code, text)
+    if url.scheme == "smtp+tls":
+        server.starttls(context=ssl.create_default_context())
+    server.ehlo_or_helo_if_needed()
+    if url.username:
+        server.login(unquote(url.username), secret)
+
+
+def perform(call: Call) -> Attempt:
+    message = compose(call)
+    server = _Server(timeout=TIMEOUT_SECONDS, local_hostname="handrail")
+    sending = False
+    try:
+        open_session(server, call.config, call.secret)
+        code, text = server.mail(parseaddr(call.config["sender"])[1])
+        if code != 250:
+            raise smtplib.SMTPResponseException(code, text)
+        replies = {address: server.rcpt(address) for address in call.recipients}
+        refused = {address: _reply(*reply) for address, reply in replies.items() if reply[0] >= 300}
+        accepted = [address for address in replies if address not in refused]
+        if not accepted:
+            ending = Ending.RETRY if any(400 <= code < 500 for code, _ in replies.values()) else Ending.FAILED
+            return Attempt.error(ending, "The mail server refused every recipient.", refused=refused)
+        sending = True
+        code, text = server.data(message.as_bytes())
+        if code != 250:
+            raise smtplib.SMTPResponseException(code, text)
+    except smtplib.SMTPResponseException as error:
+        unclear = sending and not 400 <= error.smtp_code < 600
+        ending = Ending.UNKNOWN if unclear else Ending.RETRY if error.smtp_code < 500 else Ending.FAILED
+        return Attempt.error(ending, f"The mail server answered: {_reply(error.smtp_code, error.smtp_error)}")
+    except (network.PrivateHost, ssl.SSLCertVerificationError, smtplib.SMTPNotSupportedError) as error:
+        return Attempt.error(Ending.FAILED, str(error))
+    except OSError as error:
+        if sending:
+            return Attempt.error(
+                Ending.UNKNOWN, "The email was handed over, but the mail server gave no answer."
+            )
+        return Attempt.error(Ending.RETRY, f"Could not reach the mail server ({error}).")
+    finally:
+        with suppress(OSError):
+            server.putcmd("quit")
+        server.close()
+
+    result = {"message_id": str(message["Message-ID"]), "accepted": accepted, "refused": refused}
+    if refused:
+        cause = f"Sent to {len(accepted)} of {len(replies)} recipients; the mail server refused the rest."
+        return Attempt.error(Ending.FAILED, cause, **result)
+    return Attempt(Ending.SUCCEEDED, result)
+
+
+def _reply(code: int, text: bytes | str) -> str:
+    return f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}"

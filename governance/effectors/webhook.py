@@ -1,0 +1,64 @@
+"""Webhooks signed as the Standard Webhooks specification describes."""
+
+import base64
+import binascii
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from standardwebhooks import Webhook
+
+from governance.effectors import http
+from governance.effectors.attempts import Attempt, Call, Ending
+
+NOT_PROCESSED = (408, 425, 429, 503)
+
+
+def signer(secret: str) -> Webhook:
+    """A `whsec_` secret is base64, as is any other that reads as base64; the rest are their own bytes."""
+    try:
+        return Webhook(base64.b64decode(secret.removeprefix("whsec_"), validate=True))
+    except (binascii.Error, ValueError):
+        return Webhook(secret.encode())
+
+
+def signed_headers(secret: str, message_id: str, body: str, at: datetime) -> dict[str, str]:
+    return {
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(at.timestamp())),
+        "webhook-signature": signer(secret).sign(message_id, at, body),
+    }
+
+
+def deliver(url: str, secret: str, message_id: str, payload: Mapping[str, Any]) -> Attempt:
+    body = json.dumps(payload, ensure_ascii=False)
+    try:
+        reply = http.post(url, body.encode(), signed_headers(secret, message_id, body, datetime.now(UTC)))
+    except http.RequestFailed as error:
+        return error.attempt
+    if reply.ok:
+        return Attempt(Ending.SUCCEEDED, {"status": reply.status, "body": reply.data})
+    # Any other server error may have come after the receiver acted.
+    ending = (
+        Ending.RETRY
+        if reply.status in NOT_PROCESSED
+        else Ending.UNKNOWN
+        if reply.status >= 500
+        else Ending.FAILED
+    )
+    result = {"error": f"The receiver answered {reply.status}.", "status": reply.status, "body": reply.data}
+    return Attempt(ending, result, reply.retry_after)
+
+
+def check(arguments: Mapping[str, Any]) -> None:
+    """Any JSON can be delivered."""
+
+
+def perform(call: Call) -> Attempt:
+    payload = {"type": call.act, "id": call.id, "data": call.arguments}
+    attempt = deliver(call.config["url"], call.secret, call.id, payload)
+    if attempt.ending == Ending.UNKNOWN and call.config.get("deduplicates"):
+        return replace(attempt, ending=Ending.RETRY, uncertain=True)
+    return attempt

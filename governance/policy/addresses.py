@@ -1,0 +1,83 @@
+"""Reading people's addresses the way a mail server will."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from email import errors, policy
+from typing import Any
+
+LONGEST_FIELD = 1_000
+MOST_RECIPIENTS = 500
+
+
+class BadAddress(ValueError):
+    def __init__(self, problem: str, field: str = "") -> None:
+        super().__init__(problem)
+        self.field = field
+
+
+@dataclass(frozen=True)
+class Address:
+    name: str
+    email: str
+
+    @property
+    def key(self) -> str:
+        """Equal for two spellings of one mailbox."""
+        return self.email.lower()
+
+    def inside(self, team_domains: Iterable[str]) -> bool:
+        return self.key.rpartition("@")[2] in {domain.lower() for domain in team_domains}
+
+
+def parse(text: str) -> list[Address]:
+    """The addresses in one header-style value. Whatever a parser could read two ways is refused."""
+    text = text.strip()
+    if not text:
+        return []
+    if len(text) > LONGEST_FIELD:
+        raise BadAddress(f"is longer than {LONGEST_FIELD:,} characters; give the addresses as a list")
+    problem = BadAddress(f"{text[:80]!r} is not an email address")
+    if len(text.splitlines()) > 1:
+        raise problem
+    try:
+        header = policy.default.header_factory("To", text)
+    except Exception:  # The standard parser raises assorted errors on some malformed input.
+        raise problem from None
+    # A full stop in an unquoted name ("Dana M. Ruiz") is obsolete but means only one thing.
+    defects = [
+        defect
+        for defect in header.defects
+        if not (isinstance(defect, errors.ObsoleteHeaderDefect) and "period in 'phrase'" in str(defect))
+    ]
+    if defects or not header.addresses:
+        raise problem
+    found = []
+    for address in header.addresses:
+        if not (address.username and address.domain and address.addr_spec.isascii()):
+            raise problem
+        if set(address.username) & set('@%!" ') or address.domain.startswith("["):
+            raise problem  # Each of these can route mail to a domain other than the one shown.
+        found.append(Address(address.display_name, address.addr_spec))
+    return found
+
+
+def in_field(value: Any) -> list[Address]:
+    """The addresses in an argument, which may be absent, one text or a list of texts."""
+    texts = [] if value is None else value if isinstance(value, list) else [value]
+    if len(texts) > MOST_RECIPIENTS:
+        raise BadAddress(f"holds more than {MOST_RECIPIENTS} addresses")
+    if not all(isinstance(text, str) for text in texts):
+        raise BadAddress("must hold email addresses as text")
+    return [address for text in texts for address in parse(text)]
+
+
+def recipients(fields: Sequence[str], arguments: Mapping[str, Any]) -> tuple[Address, ...]:
+    """Everyone that an action reaches, once each."""
+    found: dict[str, Address] = {}
+    for field in fields:
+        try:
+            for address in in_field(arguments.get(field)):
+                found.setdefault(address.key, address)
+        except BadAddress as error:
+            raise BadAddress(str(error), field) from None
+    return tuple(found.values())

@@ -1,0 +1,103 @@
+"""Arguments can make an action stricter than its act, never looser."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from governance.policy import addresses, expressions, levels
+from governance.policy.facts import ActRules
+from governance.policy.terms import Kind, Risk
+
+
+@dataclass(frozen=True)
+class Classification:
+    kind: Kind
+    risk: Risk
+    reversible: bool
+    external: bool
+    quorum: int = 1
+    recipients: tuple[addresses.Address, ...] = ()
+
+    # Each is the reason, or empty.
+    reserved: str = ""
+    pinned: str = ""
+    refused: str = ""
+
+    def runs_at(self, level: str) -> bool:
+        return levels.runs_unattended(level, self.risk, reversible=self.reversible, external=self.external)
+
+    @property
+    def on_floor(self) -> bool:
+        return levels.on_floor(self.risk, reversible=self.reversible, external=self.external)
+
+    @property
+    def safe(self) -> bool:
+        """Whether a manager's allowance of its toolkit covers it."""
+        return (
+            not self.risk.at_least(Risk.HIGH)
+            and self.reversible
+            and self.kind not in (Kind.DESTROY, Kind.GOVERN)
+        )
+
+    @property
+    def stops_at_manual(self) -> bool:
+        """Whether the ladder never lets it run unattended."""
+        return not self.reversible or bool(self.reserved) or self.risk == Risk.CRITICAL
+
+
+def as_registered(act: ActRules) -> Classification:
+    """A well-formed act before any arguments are seen."""
+    return Classification(
+        kind=Kind(act.kind),
+        risk=Risk(act.risk),
+        reversible=act.reversible,
+        external=act.external,
+        quorum=act.approval.get("quorum", 1),
+        reserved="This act is reserved for a person." if act.reserved_for_human else "",
+        pinned="This act always needs approval." if act.requires_approval else "",
+    )
+
+
+def classify(act: ActRules, arguments: Mapping[str, Any], team_domains: Sequence[str]) -> Classification:
+    result = as_registered(act)
+    if act.recipients:
+        result = _by_recipients(result, act, arguments, team_domains)
+    for rule in act.rules:
+        result = _by_rule(result, rule, arguments)
+    return result
+
+
+def _by_recipients(
+    result: Classification, act: ActRules, arguments: Mapping[str, Any], team_domains: Sequence[str]
+) -> Classification:
+    try:
+        people = addresses.recipients(act.recipients, arguments)
+    except addresses.BadAddress as error:
+        return replace(result, refused=f"The addresses in “{error.field}” cannot be read.")
+    result = replace(result, recipients=people)
+    if len(people) > 1:
+        return replace(result, reversible=False, reserved="It goes to more than one person.")
+    if people and not people[0].inside(team_domains):
+        return replace(result, reserved="It goes to someone outside your team.")
+    return result
+
+
+def _by_rule(result: Classification, rule: Mapping[str, Any], arguments: Mapping[str, Any]) -> Classification:
+    condition = rule["when"]
+    try:
+        if not expressions.holds(condition, arguments):
+            return result
+    except expressions.BadExpression as error:
+        return replace(
+            result, refused=result.refused or f"The rule “{condition}” could not be checked: {error}."
+        )
+    why = rule.get("reason") or f"The rule “{condition}” applies."
+    return replace(
+        result,
+        risk=Risk.highest(result.risk, rule.get("risk") or Risk.LOW),
+        reversible=result.reversible and rule.get("reversible") is not False,
+        quorum=max(result.quorum, rule.get("quorum") or 1),
+        reserved=result.reserved or (why if rule.get("reserved_for_human") else ""),
+        pinned=result.pinned or (why if rule.get("requires_approval") else ""),
+        refused=result.refused or (why if rule.get("refuse") else ""),
+    )

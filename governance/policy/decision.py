@@ -1,0 +1,136 @@
+"""The decision itself: the first rule that refuses, or else every rule that holds."""
+
+from collections.abc import Iterator
+
+from governance.policy.classification import Classification, classify
+from governance.policy.facts import ActRules, AgentRules, Facts
+from governance.policy.terms import FLAGS, Assurance, Kind, Level, Mode, Outcome, Risk, Role, Rung
+from governance.policy.verdicts import Reason, Verdict
+
+SHADOWED = Reason(
+    "shadow", "The agent is in shadow for this act: its work is recorded and graded, never run."
+)
+BY_PERSON = Reason("person", "A person started this, and confirms it with a code or passkey.")
+
+
+def decide(facts: Facts) -> Verdict:
+    act, agent = facts.rules.act, facts.rules.agent
+    if act is None or act.status != "live":
+        state = {"stub": "is only planned", "retired": "is retired"}.get(act.status if act else "")
+        sentence = f"“{facts.rules.name}” {state or 'is not in the register'}."
+        return Verdict(Outcome.REFUSE, (Reason("unknown_act", sentence),))
+    if not act.well_formed:
+        sentence = f"The register's entry for “{facts.rules.name}” is incomplete or damaged."
+        return Verdict(Outcome.REFUSE, (Reason("malformed", sentence),))
+
+    action = classify(act, facts.arguments, facts.rules.workspace.team_domains)
+    reasons: tuple[Reason, ...]
+    if refusal := next(_refusals(facts, act, action), None):
+        outcome, reasons = Outcome.REFUSE, (refusal,)
+    elif agent is None:
+        outcome, reasons = Outcome.HOLD, (BY_PERSON,)
+    elif _rung(facts, action) == Rung.SHADOW:
+        outcome, reasons = Outcome.SHADOW, (SHADOWED,)
+    else:
+        reasons = tuple(_holds(facts, act, agent, action))
+        outcome = Outcome.HOLD if reasons else Outcome.RUN
+    return Verdict(
+        outcome,
+        reasons,
+        action,
+        role=approver_role(action, by_person=agent is None),
+        assurance=needed_assurance(act, action, by_person=agent is None),
+        quorum=action.quorum,
+    )
+
+
+def approver_role(action: Classification, *, by_person: bool = False) -> Role:
+    if action.kind == Kind.GOVERN:
+        return Role.OWNER
+    return Role.MANAGER if by_person or action.reserved or action.risk.at_least(Risk.HIGH) else Role.REP
+
+
+def needed_assurance(act: ActRules, action: Classification, *, by_person: bool = False) -> Assurance:
+    sensitive = bool(act.recipients) or action.risk == Risk.CRITICAL
+    chosen = act.approval.get("min_assurance") or (Assurance.CODE if sensitive else Assurance.SESSION)
+    sends_email = act.sends_email and not act.proposal_only
+    never_below_code = by_person or sends_email or action.kind == Kind.GOVERN
+    return Assurance.highest(chosen, Assurance.CODE if never_below_code else Assurance.SESSION)
+
+
+def _refusals(facts: Facts, act: ActRules, action: Classification) -> Iterator[Reason]:
+    agent, now = facts.rules.agent, facts.circumstances
+    if facts.rules.workspace.stopped:
+        yield Reason("stopped", "The workspace's stop switch is on.")
+    if agent and agent.paused:
+        yield Reason("stopped", "This agent is paused.")
+    if agent and act.proposers and not set(act.proposers) & set(agent.roles):
+        yield Reason("standing", f"Only agents with the role {' or '.join(act.proposers)} may propose this.")
+    if act.recipients and not now.outbound_open:
+        yield Reason(
+            "outbound_gate",
+            "Sending to people is off. It opens only with HANDRAIL_OUTBOUND=open on the server.",
+        )
+    if now.suppressed:
+        yield Reason("suppressed", "A recipient is on the suppression list.")
+    if agent and action.on_floor:
+        yield Reason("floor", "It is critical, cannot be undone and reaches outside. No agent may do that.")
+    if action.refused:
+        yield Reason("argument_rule", action.refused)
+    if agent and act.requires_read and not now.read_done:
+        yield Reason("read_first", f"“{act.requires_read}” must succeed first, in the same run.")
+    if now.credits_left is not None and act.cost > now.credits_left:
+        yield Reason(
+            "budget",
+            f"It costs {act.cost}, and the agent's credits for today are down to {now.credits_left}.",
+        )
+    if now.too_many_waiting:
+        yield Reason("budget", "The agent has reached its limit of actions waiting for a person.")
+    if now.repeat:
+        yield Reason("repeat", "A person already rejected or edited this same action.")
+
+
+def _rung(facts: Facts, action: Classification) -> Rung | None:
+    """The rung that binds this action, or None where the ladder has no say."""
+    if not facts.rules.workspace.ladder_enforced or action.kind == Kind.READ:
+        return None
+    rung = Rung(facts.circumstances.rung or Rung.MANUAL)
+    return Rung.lowest(rung, Rung.MANUAL) if action.stops_at_manual else rung
+
+
+def _holds(facts: Facts, act: ActRules, agent: AgentRules, action: Classification) -> Iterator[Reason]:
+    level, now = facts.rules.workspace.level, facts.circumstances
+    if not action.runs_at(level):
+        subject = "everything" if level == Level.MANUAL else _nature(action)
+        yield Reason("level", f"At the {level} level, {subject} waits for a person.")
+    if rung := _rung(facts, action):
+        if not action.runs_at(rung):
+            yield Reason("ladder", f"The agent has not earned this yet: it stands on the {rung} rung.")
+        elif now.ungraded:
+            yield Reason(
+                "ladder", "The agent's recent work has gone ungraded, so it asks until grading resumes."
+            )
+    mode = Mode.lowest(
+        agent.mode, agent.profiles.get(now.profile, Mode.ASSISTANT) if now.profile else Mode.AUTO
+    )
+    if action.kind != Kind.READ and not (now.toolkit_allowed and action.safe):
+        if mode == Mode.ASSISTANT:
+            yield Reason("mode", "This agent asks before it changes anything.")
+        elif mode == Mode.SEMI_AUTO and not act.note:
+            yield Reason("mode", "This agent asks before anything but reading and taking notes.")
+    if action.pinned or facts.rules.name in agent.pins:
+        yield Reason("pinned", action.pinned or "This agent always needs approval for this act.")
+    elif act.unreviewed:
+        yield Reason("pinned", "The tool's definition changed upstream, and an admin has yet to review it.")
+    if action.reserved or action.kind == Kind.GOVERN:
+        yield Reason(
+            "reserved", action.reserved or "It changes how agents are governed, which an owner decides."
+        )
+    if act.proposal_only:
+        yield Reason("proposal_only", "The agent only drafts this. A person takes it from here.")
+    if raised := [FLAGS[flag] for flag in FLAGS if flag in now.flags and flag in agent.escalate_on]:
+        yield Reason("escalation", f"The agent flagged it as {' and '.join(raised)}.")
+
+
+def _nature(action: Classification) -> str:
+    return f"a {action.risk}-risk action" + ("" if action.reversible else " that cannot be undone")

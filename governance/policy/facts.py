@@ -1,0 +1,119 @@
+"""Everything that a decision depends on. All of it is plain JSON, so a verdict can be recomputed later."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from governance.policy.terms import FLAGS, Kind, Level, Mode, Risk
+
+
+class _FromJson:
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        names = {item.name for item in fields(cls)}  # type: ignore[arg-type]
+        return cls(**{name: value for name, value in data.items() if name in names})
+
+
+@dataclass(frozen=True)
+class ActRules(_FromJson):
+    """An act's definition as stored. The first four may hold anything: the policy refuses what is malformed."""
+
+    kind: Any = None
+    risk: Any = None
+    reversible: Any = None
+    external: Any = None
+    toolkit: str = ""
+    status: str = "live"
+    note: bool = False
+    proposers: Sequence[str] = ()
+    recipients: Sequence[str] = ()
+    rules: Sequence[Mapping[str, Any]] = ()
+    approval: Mapping[str, Any] = field(default_factory=dict)
+    requires_read: str | None = None
+    requires_approval: bool = False
+    reserved_for_human: bool = False
+    proposal_only: bool = False
+    cost: int = 1
+    sends_email: bool = False
+    """Its connection is a mail server."""
+    unreviewed: bool = False
+    """Its definition changed upstream, and no person has looked at it since."""
+
+    @property
+    def well_formed(self) -> bool:
+        return (
+            self.kind in list(Kind)
+            and self.risk in list(Risk)
+            and isinstance(self.reversible, bool)
+            and isinstance(self.external, bool)
+        )
+
+
+@dataclass(frozen=True)
+class WorkspaceRules(_FromJson):
+    level: str = Level.ASSISTED
+    team_domains: Sequence[str] = ()
+    stopped: bool = False
+    ladder_enforced: bool = False
+
+
+@dataclass(frozen=True)
+class AgentRules(_FromJson):
+    mode: str = Mode.ASSISTANT
+    profiles: Mapping[str, str] = field(default_factory=dict)
+    roles: Sequence[str] = ()
+    pins: Sequence[str] = ()
+    escalate_on: Sequence[str] = tuple(FLAGS)
+    paused: bool = False
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The rules in force for one proposer and one act."""
+
+    name: str
+    act: ActRules | None
+    """None if the register lacks it."""
+    workspace: WorkspaceRules
+    agent: AgentRules | None
+    """None if a person acts as themself."""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            name=data["name"],
+            act=None if data["act"] is None else ActRules.from_json(data["act"]),
+            workspace=WorkspaceRules.from_json(data["workspace"]),
+            agent=None if data["agent"] is None else AgentRules.from_json(data["agent"]),
+        )
+
+
+@dataclass(frozen=True)
+class Circumstances(_FromJson):
+    """What was true at the moment of the decision. It holds no content, so it can go in the ledger."""
+
+    flags: Sequence[str] = ()
+    profile: str | None = None
+    outbound_open: bool = False
+    suppressed: bool = False
+    read_done: bool = False
+    credits_left: int | None = None
+    too_many_waiting: bool = False
+    repeat: bool = False
+    toolkit_allowed: bool = False
+    rung: str | None = None
+    """The grant's rung, within the ceiling of its act. Read only while the ladder is enforced."""
+    ungraded: bool = False
+    """The grant's recent unattended runs gave no sample."""
+
+    def to_json(self) -> dict[str, Any]:
+        """Only what differs from the defaults."""
+        values = ((item, getattr(self, item.name)) for item in fields(self))
+        return {item.name: value for item, value in values if value != item.default and value != []}
+
+
+@dataclass(frozen=True)
+class Facts:
+    rules: Rules
+    arguments: Mapping[str, Any]
+    circumstances: Circumstances = Circumstances()

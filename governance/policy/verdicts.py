@@ -1,0 +1,33 @@
+"""What the policy answers."""
+
+from dataclasses import dataclass
+
+from governance.policy.classification import Classification
+from governance.policy.terms import Assurance, Outcome, Role
+
+
+@dataclass(frozen=True)
+class Reason:
+    rule: str
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    reasons: tuple[Reason, ...] = ()
+    classified: Classification | None = None
+    """None if the act is unknown or malformed."""
+
+    # What an approval must have. Set whatever the outcome, since an action once held needs one regardless.
+    role: Role = Role.REP
+    assurance: Assurance = Assurance.SESSION
+    quorum: int = 1
+
+    @property
+    def rules(self) -> list[str]:
+        return [reason.rule for reason in self.reasons]
+
+    @property
+    def explanation(self) -> str:
+        return " ".join(reason.sentence for reason in self.reasons)
