@@ -1,0 +1,1 @@
+"""Workspaces, the people and agents in them, and how each proves who it is."""

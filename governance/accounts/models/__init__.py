@@ -1,0 +1,15 @@
+from governance.accounts.models.agents import Agent, Grader, Key
+from governance.accounts.models.people import Invitation, Member, User
+from governance.accounts.models.workspaces import Workspace, changes_the_rules, one_of
+
+__all__ = [
+    "Agent",
+    "Grader",
+    "Invitation",
+    "Key",
+    "Member",
+    "User",
+    "Workspace",
+    "changes_the_rules",
+    "one_of",
+]

@@ -1,0 +1,82 @@
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.db.models.functions import Lower
+
+from governance.accounts.models.workspaces import Workspace, one_of
+from governance.ledger import clock
+from governance.ledger.actors import Actor
+from governance.policy import Role
+
+
+class User(AbstractBaseUser):
+    """A person, across workspaces. The address is their identity in the ledger, and never changes."""
+
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+    email = models.EmailField(unique=True)
+    name = models.CharField(max_length=100, default="", blank=True)
+    is_active = models.BooleanField(default=True)
+
+    objects = BaseUserManager["User"]()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(name="email_in_lower_case", condition=models.Q(email=Lower("email")))
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+    @property
+    def actor(self) -> Actor:
+        return Actor("person", self.email)
+
+
+class Member(models.Model):
+    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.TextField(choices=Role.choices())
+    joined_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workspace", "user"], name="one_role_per_workspace"),
+            one_of("member_role", "role", Role),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+    @property
+    def email(self) -> str:
+        return self.user.email
+
+    @property
+    def actor(self) -> Actor:
+        return self.user.actor
+
+    def is_at_least(self, role: str) -> bool:
+        return Role(self.role).at_least(role)
+
+    def may_read(self, role: str) -> bool:
+        """Whether pages meant for `role` are open to this member. Auditors read everything."""
+        return self.role == Role.AUDITOR or self.is_at_least(role)
+
+    @property
+    def can(self) -> dict[str, bool]:
+        """For templates: `member.can.admin`."""
+        return {role.value: self.is_at_least(role) for role in Role}
+
+
+class Invitation(models.Model):
+    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="invitations")
+    email = models.EmailField()
+    role = models.TextField(choices=Role.choices())
+    token_digest = models.TextField(unique=True)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workspace", "email"], name="one_invitation_per_person"),
+            one_of("invitation_role", "role", Role),
+        ]

@@ -1,0 +1,86 @@
+import uuid
+from collections.abc import Iterable
+from typing import Any
+
+import pgtrigger
+from django.db import models
+
+from governance.ledger import clock
+from governance.policy import Level, Rung
+
+
+def one_of(name: str, field: str, values: Iterable[str]) -> models.CheckConstraint:
+    return models.CheckConstraint(
+        name=name, condition=models.Q(**{f"{field}__in": [str(value) for value in values]})
+    )
+
+
+def changes_the_rules() -> pgtrigger.Trigger:
+    """For tables that the rulebook caches: any write, even by hand in SQL, outdates every process's copy."""
+    return pgtrigger.Trigger(
+        name="changes_the_rules",
+        when=pgtrigger.After,
+        operation=pgtrigger.Insert | pgtrigger.Update | pgtrigger.Delete,
+        func="UPDATE accounts_workspace SET rules_version = gen_random_uuid()"
+        " WHERE id = COALESCE(NEW.workspace_id, OLD.workspace_id); RETURN NULL;",
+    )
+
+
+class Workspace(models.Model):
+    SETTINGS = (
+        "name",
+        "level",
+        "team_domains",
+        "stopped",
+        "allow_self_approval",
+        "step_up_minutes",
+        "chat_connection",
+        "ladder_record",
+        "ladder_enforce",
+        "ladder_start",
+        "ladder_scope",
+    )
+
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(default=clock.now)
+    rules_version = models.UUIDField(default=uuid.uuid4)
+    """Random, so that a change rolled back never lends its version to another."""
+
+    level = models.TextField(default=Level.ASSISTED.value, choices=Level.choices())
+    team_domains = models.JSONField(default=list, blank=True)
+    stopped = models.BooleanField(default=False)
+    allow_self_approval = models.BooleanField(default=False)
+    step_up_minutes = models.PositiveSmallIntegerField(default=5)
+    chat_connection = models.TextField(default="", blank=True)
+    """The Slack connection on which people hear that something waits."""
+
+    ladder_record = models.BooleanField(default=False)
+    ladder_enforce = models.BooleanField(default=False)
+    ladder_start = models.TextField(default=Rung.MANUAL.value)
+    ladder_scope = models.TextField(default="agent")
+
+    class Meta:
+        constraints = [
+            one_of("workspace_level", "level", Level),
+            one_of("workspace_ladder_start", "ladder_start", [Rung.SHADOW, Rung.MANUAL]),
+            one_of("workspace_ladder_scope", "ladder_scope", ["agent", "workspace"]),
+            models.CheckConstraint(
+                name="enforce_needs_record",
+                condition=models.Q(ladder_record=True) | models.Q(ladder_enforce=False),
+            ),
+        ]
+        triggers = [
+            pgtrigger.Trigger(
+                name="new_rules_version",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Update,
+                func="NEW.rules_version = gen_random_uuid(); RETURN NEW;",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.SETTINGS}

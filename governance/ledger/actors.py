@@ -1,0 +1,25 @@
+"""Who did something. Actors are kept as text, so removing a person removes no history."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Actor:
+    kind: Literal["person", "agent", "grader", "system"]
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+
+POLICY = Actor("system", "policy")
+WORKER = Actor("system", "worker")
+CLOCK = Actor("system", "clock")
+COMMAND_LINE = Actor("system", "command line")
+
+
+def display(actor: str) -> str:
+    """A stored actor, for a sentence."""
+    kind, _, name = actor.partition(":")
+    return f"the {name}" if kind == "system" else name

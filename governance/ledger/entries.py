@@ -1,0 +1,67 @@
+"""Writing to the ledger."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from django.db import connection
+
+from governance.ledger import canonical, clock, kinds
+from governance.ledger.actors import Actor
+from governance.ledger.models import Entry
+
+
+def draft(workspace_id: int, kind: str, /, *, actor: Actor, action: UUID | None = None, **data: Any) -> Entry:
+    """An entry, not yet saved. `data` must hold no content, only digests of it: entries cannot be erased."""
+    if kind not in kinds.WORDING:
+        raise LookupError(f"{kind!r} is not a kind of ledger entry")
+    at = clock.now()
+    body = {**data, "kind": kind, "at": clock.stamp(at), "actor": str(actor)}
+    if action:
+        body["action"] = str(action)
+    return Entry(
+        workspace_id=workspace_id,
+        kind=kind,
+        at=at,
+        actor=str(actor),
+        action_id=action,
+        agent=data.get("agent") or "",
+        act=data.get("act") or "",
+        status=data.get("status") or "",
+        body=canonical.text(body),
+    )
+
+
+def record(
+    workspace_id: int, kind: str, /, *, actor: Actor, action: UUID | None = None, **data: Any
+) -> Entry:
+    """Append an entry, inside the transaction that makes the change."""
+    if not connection.in_atomic_block:
+        raise RuntimeError("A ledger entry must share a transaction with the change that it records.")
+    entry = draft(workspace_id, kind, actor=actor, action=action, **data)
+    entry.save(force_insert=True)
+    return entry
+
+
+def record_change(
+    workspace_id: int,
+    kind: str,
+    before: Mapping[str, Any],
+    after: Mapping[str, Any],
+    /,
+    *,
+    actor: Actor,
+    **data: Any,
+) -> bool:
+    """Record the settings that differ, with before and after. Returns whether any did."""
+    changed = [name for name in {**before, **after} if before.get(name) != after.get(name)]
+    if changed:
+        was, now = ({name: side.get(name) for name in changed} for side in (before, after))
+        record(workspace_id, kind, actor=actor, before=was, after=now, **data)
+    return bool(changed)
+
+
+def of_action(workspace_id: int, action: UUID) -> list[Entry]:
+    """Oldest first. One action's entries are written under its row lock, so ids give their order."""
+    entries = Entry.objects.filter(workspace_id=workspace_id, action_id=action)
+    return sorted(entries, key=lambda entry: entry.id)

@@ -1,0 +1,30 @@
+"""The closed list of things that can happen, each with its wording.
+
+A wording may name `{actor}` and any field of its entry. Kinds are stored forever: add to them, never rename.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from governance.ledger import actors
+from governance.ledger.kinds import actions, automation, ladder, people, records, settings
+
+WORDING: dict[str, str] = {
+    **actions.WORDING,
+    **people.WORDING,
+    **settings.WORDING,
+    **ladder.WORDING,
+    **automation.WORDING,
+    **records.WORDING,
+}
+
+
+def sentence(entry: Mapping[str, Any]) -> str:
+    values = {**entry, "actor": actors.display(entry["actor"])}
+    text = re.sub(r"\{(\w+)\}", lambda match: _plain(values.get(match[1], "")), WORDING[entry["kind"]])
+    return f"The{text[3:]}" if text.startswith("the ") else text
+
+
+def _plain(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list | dict) else str(value)

@@ -1,0 +1,3 @@
+WORDING = {
+    "bootstrap": "{actor} started {act} on the {rung} rung",
+}

@@ -1,0 +1,17 @@
+WORDING = {
+    "workspace.created": "{actor} created the workspace",
+    "workspace.changed": "{actor} changed the workspace's {after}",
+    "agent.created": "{actor} added the agent {agent}",
+    "agent.changed": "{actor} changed {after} of the agent {agent}",
+    "grader.created": "{actor} added the grader {grader}",
+    "key.issued": "{actor} issued a key to {holder}",
+    "key.revoked": "{actor} ended a key of {holder}",
+    "act.created": "{actor} registered {act}",
+    "act.changed": "{actor} changed {after} of {act}",
+    "connection.created": "{actor} added the connection {connection}",
+    "connection.changed": "{actor} changed {after} of the connection {connection}",
+    "suppression.added": "{actor} suppressed {address}",
+    "suppression.removed": "{actor} lifted the suppression of {address}",
+    "allowance.granted": "{actor} allowed {agent} the safe acts of {toolkit}",
+    "allowance.revoked": "{actor} revoked the allowance of {toolkit} for {agent}",
+}

@@ -1,0 +1,1 @@
+"""What agents may ask for, and how Handrail reaches the world to do it."""

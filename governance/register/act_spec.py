@@ -1,0 +1,159 @@
+"""An act's definition, as people write it."""
+
+from datetime import date, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from governance.policy import Assurance, Kind, Outcome, Risk, expressions
+from governance.register import schemas
+from governance.register.vocabulary import (
+    AnyCase,
+    Count,
+    Duration,
+    Name,
+    Spec,
+    Words,
+    duration,
+    nearest,
+    problem,
+)
+
+Quorum = Annotated[int, Field(ge=1, le=20)]
+SELECTORS = ("method", "action", "operation", "op", "tool")
+
+
+class ApprovalSpec(Spec):
+    min_assurance: Assurance | None = None
+    ttl: Duration = "24h"
+    quorum: Quorum = 1
+
+
+class RuleSpec(Spec):
+    when: str
+    reason: str = ""
+    risk: Risk | None = None
+    reversible: Literal[False] | None = None
+    reserved_for_human: bool = False
+    requires_approval: bool = False
+    quorum: Quorum | None = None
+    refuse: bool = False
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        try:
+            expressions.compile_condition(self.when)
+        except expressions.BadExpression as error:
+            raise problem(str(error), "when") from None
+        if not self.written().keys() - {"when", "reason"}:
+            raise problem(
+                "has no effect: add risk, reversible, reserved_for_human, requires_approval, quorum or refuse"
+            )
+        return self
+
+
+class PreviewSpec(Spec):
+    """How a card shows the arguments. `preview: email` is short for `preview: {kind: email}`."""
+
+    kind: Annotated[Literal["email", "message", "fields"] | None, AnyCase] = None
+    money: dict[str, str] = {}
+    """A field, and its currency: a code such as USD, or the name of the field that holds one."""
+    cents: Words = []
+    """Money fields counted in the currency's smallest unit."""
+    dates: Words = []
+
+
+class UndoSpec(Spec):
+    procedure: str = ""
+    drill_date: date | None = None
+
+
+class CanarySpec(Spec):
+    arguments: dict[str, Any] = {}
+    expect: Outcome
+
+
+class ActSpec(Spec):
+    kind: Kind
+    risk: Risk
+    reversible: bool
+    external: bool
+
+    title: str = ""
+    description: str = ""
+    summary: str = ""
+    toolkit: str = ""
+    note: bool = False
+    arguments_schema: dict[str, Any] = Field({}, alias="schema")
+    preview: PreviewSpec = PreviewSpec()
+    recipients: Words = []
+    editable: Words = []
+
+    connection: Name | None = None
+    tool: str = ""
+    proposal_only: bool = False
+    handoff: str = ""
+    """Where a person takes a proposal-only act: a URL, in which `{field}` stands for an argument."""
+
+    proposers: Words = []
+    reserved_for_human: bool = False
+    requires_approval: bool = False
+    requires_read: Name | None = None
+    approval: ApprovalSpec = ApprovalSpec()
+    rules: list[RuleSpec] = []
+    cost: Count = 1
+
+    undo: UndoSpec | None = None
+    blast: str = ""
+    acceptance: Annotated[Literal["small_edit", "untouched"], AnyCase] = "small_edit"
+    outcome: Annotated[Literal["judge", "completed"], AnyCase] = "judge"
+    criteria: Words = []
+
+    status: Annotated[Literal["live", "stub", "retired"], AnyCase] = "live"
+    target_date: date | None = None
+    defects: Words = []
+    canary: CanarySpec | None = None
+
+    @property
+    def ttl(self) -> timedelta:
+        return duration(self.approval.ttl)
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return dict(self.arguments_schema.get("properties") or {})
+
+    @field_validator("preview", mode="before")
+    @classmethod
+    def _short_preview(cls, value: Any) -> Any:
+        return {"kind": value} if isinstance(value, str) else value
+
+    @field_validator("arguments_schema")
+    @classmethod
+    def _compiles(cls, schema: dict[str, Any]) -> dict[str, Any]:
+        try:
+            schemas.compile_schema(schema)
+        except schemas.BadSchema as error:
+            raise problem(f"not a usable JSON Schema: {error}") from None
+        return schema
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        properties = self.properties
+        for key in ("recipients", "editable"):
+            for name in getattr(self, key):
+                if properties and name not in properties:
+                    hint = nearest(name, list(properties))
+                    raise problem(f"`{name}` is not in the schema; the nearest field is `{hint}`", key)
+        for name in self.editable:
+            if selects_operation(name, properties.get(name)):
+                raise problem(f"`{name}` selects the operation, so it cannot be edited", "editable")
+        if self.proposal_only and self.connection:
+            raise problem("a proposal-only act has no send path, so it takes no connection", "connection")
+        if self.handoff and not self.handoff.startswith(("https://", "http://", "mailto:")):
+            raise problem("must start with https://, http:// or mailto:", "handoff")
+        return self
+
+
+def selects_operation(name: str, schema: Any) -> bool:
+    choice = isinstance(schema, dict) and ("enum" in schema or "const" in schema)
+    return name.lower() == "method" or (choice and name.lower() in SELECTORS)

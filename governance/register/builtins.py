@@ -1,0 +1,13 @@
+"""Acts that Handrail performs on itself. Every workspace has them; the layer that owns one declares it."""
+
+from typing import Any
+
+from governance.register.act_spec import ActSpec
+
+DEFINITIONS: dict[str, ActSpec] = {}
+
+
+def declare(name: str, definition: dict[str, Any]) -> None:
+    if name in DEFINITIONS:
+        raise ValueError(f"{name} is declared twice")
+    DEFINITIONS[name] = ActSpec.model_validate(definition)

@@ -1,0 +1,63 @@
+"""Changing connections."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from governance.accounts import workspaces
+from governance.accounts.models import Workspace
+from governance.ledger import entries
+from governance.ledger.actors import Actor
+from governance.register.connection_spec import ConnectionSpec
+from governance.register.models import Connection
+from governance.register.rulebook import Rulebook
+from governance.runtime import keyring
+from governance.runtime.errors import Invalid
+
+
+@transaction.atomic
+def save_connection(
+    workspace: Workspace, spec: ConnectionSpec, secret: str | None, *, actor: Actor
+) -> Connection:
+    """Create or replace a connection. With no `secret`, it keeps the one that it has."""
+    workspaces.lock(workspace)
+    connection = workspace.connections.filter(name=spec.name).first() or Connection(
+        workspace=workspace, name=spec.name, kind=spec.kind
+    )
+    if connection.kind != spec.kind:
+        raise Invalid.field(
+            "kind", f"`{spec.name}` is a {connection.kind} connection; give the new one another name"
+        )
+    before, connection.config = connection.config, spec.config()
+    after: dict[str, Any] = dict(connection.config)
+    if secret and secret != connection.secret():
+        connection.encrypted_secret = keyring.encrypt(secret)
+        after["secret"] = "(new)"
+    if spec.kind in ("webhook", "slack") and not connection.encrypted_secret:
+        raise Invalid.field("secret", f"a {spec.kind} connection needs one")
+
+    if connection.pk is None:
+        after["kind"] = spec.kind
+        entries.record(workspace.pk, "connection.created", actor=actor, connection=spec.name, after=after)
+        connection.save()
+    elif entries.record_change(
+        workspace.pk, "connection.changed", before, after, actor=actor, connection=spec.name
+    ):
+        connection.save()
+    return connection
+
+
+def check_named(book: Rulebook, field: str, name: str, kind: str) -> None:
+    """A setting that names a connection must name one of the right kind, or none."""
+    if name and (name not in book.connections or book.connections[name].kind != kind):
+        raise Invalid.field(field, f"there is no {kind} connection named `{name}`")
+
+
+def check_agent(book: Rulebook, settings: Mapping[str, Any]) -> None:
+    """The connections that an agent's settings name."""
+    check_named(book, "webhook", settings.get("webhook", ""), "webhook")
+    for usual, own in settings.get("connections", {}).items():
+        if usual not in book.connections:
+            raise Invalid.field("connections", f"there is no connection named `{usual}`")
+        check_named(book, "connections", own, book.connections[usual].kind)

@@ -1,0 +1,153 @@
+"""One version of a workspace's rules, kept in memory. Treat everything in it as read-only."""
+
+import json
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
+from typing import Any
+from uuid import UUID
+
+from pydantic import ValidationError
+
+from governance.accounts.models import Agent, Workspace
+from governance.ledger import clock
+from governance.ledger.snapshots import Pin
+from governance.policy import ActRules, Rules
+from governance.register import builtins, schemas
+from governance.register.act_spec import ActSpec
+from governance.register.models import Connection
+
+POLICY_KEYS = {field.name for field in fields(ActRules)}
+
+
+@dataclass
+class Registered:
+    """An act in the register."""
+
+    name: str
+    definition: str
+    unreviewed: bool = False
+    builtin: bool = False
+
+    @cached_property
+    def spec(self) -> ActSpec | None:
+        """None if what is stored is damaged; the policy then refuses the act as malformed."""
+        try:
+            return ActSpec.model_validate(json.loads(self.definition))
+        except (ValidationError, ValueError):
+            return None
+
+    @cached_property
+    def validator(self) -> Any:
+        return schemas.compile_schema(self.spec.arguments_schema if self.spec else {})
+
+    @property
+    def live(self) -> bool:
+        return self.spec is not None and self.spec.status == "live"
+
+    @property
+    def toolkit(self) -> str:
+        return (self.spec and self.spec.toolkit) or self.name.partition(".")[0]
+
+    @property
+    def tool(self) -> str:
+        """Its name on an upstream MCP server."""
+        return (self.spec and self.spec.tool) or self.name.split(".", 1)[-1]
+
+
+@dataclass(frozen=True)
+class InForce:
+    rules: Rules
+    pin: Pin
+
+
+class Rulebook:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.agents = {agent.pk: agent for agent in workspace.agents.all()}
+        self.graders = {grader.pk: grader for grader in workspace.graders.all()}
+        self.connections = {connection.name: connection for connection in workspace.connections.all()}
+        self.allowances = {(row.agent_id, row.toolkit): row for row in workspace.allowances.all()}
+        self.acts = {
+            act.name: Registered(act.name, act.definition, act.unreviewed)
+            for act in workspace.acts.order_by("name")
+        }
+        for name, spec in builtins.DEFINITIONS.items():
+            self.acts[name] = Registered(name, json.dumps(spec.written()), builtin=True)
+        self._in_force: dict[tuple[int | None, str], InForce] = {}
+
+    def spec(self, act: str) -> ActSpec | None:
+        return self.acts[act].spec if act in self.acts else None
+
+    def connection(self, act: str, agent_id: int | None) -> Connection | None:
+        """The connection that performs this act for this agent, if one does."""
+        spec = self.spec(act)
+        if not (spec and spec.connection):
+            return None
+        own = self.agents[agent_id].connections if agent_id else {}
+        return self.connections[own.get(spec.connection, spec.connection)]
+
+    def within_reach(self, agent: Agent) -> list[Registered]:
+        """The live acts that the agent has standing to propose."""
+        return [
+            act
+            for act in self.acts.values()
+            if act.live
+            and act.spec
+            and (not act.spec.proposers or set(act.spec.proposers) & set(agent.roles))
+        ]
+
+    def toolkit_allowed(self, act: str, agent_id: int | None) -> bool:
+        allowance = self.allowances.get((agent_id or 0, self.acts[act].toolkit))
+        return allowance is not None and (allowance.expires_at is None or allowance.expires_at > clock.now())
+
+    def in_force(self, act: str, agent_id: int | None) -> InForce:
+        """The rules for one act and proposer, as the policy reads them and as the ledger pins them."""
+        found = self._in_force.get((agent_id, act))
+        if found is None:
+            written = self.rules_json(act, agent_id)
+            found = InForce(Rules.from_json(written), Pin.of(self.workspace.pk, written))
+            if act in self.acts:  # Agents can make up names without end.
+                self._in_force[agent_id, act] = found
+        return found
+
+    def rules_json(self, act: str, agent_id: int | None) -> dict[str, Any]:
+        workspace, agent = self.workspace, self.agents[agent_id] if agent_id else None
+        return {
+            "name": act,
+            "act": self._act_json(self.acts[act], agent_id) if act in self.acts else None,
+            "workspace": {
+                "level": workspace.level,
+                "team_domains": workspace.team_domains,
+                "stopped": workspace.stopped,
+                "ladder_enforced": workspace.ladder_enforce,
+            },
+            "agent": {name: getattr(agent, name) for name in Agent.RULES} if agent else None,
+        }
+
+    def _act_json(self, act: Registered, agent_id: int | None) -> dict[str, Any]:
+        if act.spec is None:
+            return {}
+        connection = self.connection(act.name, agent_id)
+        return {key: value for key, value in act.spec.written().items() if key in POLICY_KEYS} | {
+            "toolkit": act.toolkit,
+            "unreviewed": act.unreviewed,
+            "sends_email": connection is not None and connection.kind == "smtp",
+        }
+
+
+@lru_cache(maxsize=64)
+def at_version(workspace_id: int, _version: UUID) -> Rulebook:
+    """Rules at least as new as that version."""
+    while True:
+        book = Rulebook(Workspace.objects.get(pk=workspace_id))
+        # Its parts were read one after another; a change in between could have mixed two versions.
+        if _version_of(workspace_id) == book.workspace.rules_version:
+            return book
+
+
+def current(workspace_id: int) -> Rulebook:
+    return at_version(workspace_id, _version_of(workspace_id))
+
+
+def _version_of(workspace_id: int) -> UUID:
+    return Workspace.objects.values_list("rules_version", flat=True).get(pk=workspace_id)

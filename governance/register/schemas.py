@@ -1,0 +1,37 @@
+"""Checking arguments against an act's JSON Schema."""
+
+from itertools import islice
+from typing import Any
+
+import jsonschema_rs
+
+from governance.runtime.strict_json import dotted
+
+MOST_ERRORS = 20
+
+
+class BadSchema(ValueError):
+    pass
+
+
+def compile_schema(schema: dict[str, Any]) -> Any:
+    """A `$ref` to anywhere outside the schema is an error, never a fetch."""
+    try:
+        return jsonschema_rs.validator_for(schema, offline=True)
+    except ValueError as error:
+        raise BadSchema(str(getattr(error, "message", error)).splitlines()[0]) from None
+
+
+def problems(validator: Any, arguments: dict[str, Any]) -> dict[str, str]:
+    """What is wrong, by dotted path. The empty path is the arguments as a whole."""
+    found: dict[str, str] = {}
+    if validator.is_valid(arguments):
+        return found
+    for error in islice(validator.iter_errors(arguments), MOST_ERRORS):
+        path, message = tuple(error.instance_path), error.message
+        if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+            path, message = (*path, error.kind.property), "is required"
+        found.setdefault(
+            dotted(path), message if len(message) < 240 else f"{message[:80]} … {message[-150:]}"
+        )
+    return found

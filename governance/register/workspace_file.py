@@ -1,0 +1,160 @@
+"""The workspace file: a whole workspace, described in YAML or JSON."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
+
+from governance.policy import FLAGS, Level, Mode, Role, Rung
+from governance.register import suppression
+from governance.register.act_spec import ActSpec
+from governance.register.acts import MOST_ACTS
+from governance.register.connection_spec import ConnectionSpec
+from governance.register.documents import Document, explain
+from governance.register.vocabulary import AnyCase, Count, Name, OneOrMany, Spec, Words, nearest, problem
+from governance.runtime.errors import Invalid
+
+SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
+
+
+def _address(text: str) -> str:
+    try:
+        return suppression.normalise(text)
+    except Invalid as error:
+        raise problem(str(error)) from None
+
+
+def _domain(text: str) -> str:
+    domain = text.strip().lower().removeprefix("@")
+    if not re.fullmatch(r"[a-z0-9-]+(\.[a-z0-9-]+)*", domain):
+        raise problem(f"{text!r} is not a domain name")
+    return domain
+
+
+def _slug(text: str) -> str:
+    if not SLUG.fullmatch(text):
+        raise problem("must be up to 50 lower-case letters, digits or dashes")
+    return text
+
+
+def _flag(text: str) -> str:
+    if text not in FLAGS:
+        raise problem(f"`{text}` is not a flag; the nearest is `{nearest(text, list(FLAGS))}`")
+    return text
+
+
+Email = Annotated[str, Field(max_length=254), AfterValidator(_address)]
+Slug = Annotated[str, AnyCase, AfterValidator(_slug)]
+Label = Annotated[str, Field(max_length=100)]
+
+
+class LadderSpec(Spec):
+    record: bool = False
+    enforce: bool = False
+    start: Annotated[Literal["manual", "shadow"], AnyCase] = "manual"
+    scope: Annotated[Literal["agent", "workspace"], AnyCase] = "agent"
+
+
+class WorkspaceSpec(Spec):
+    slug: Slug | None = None
+    name: Label = ""
+    level: Level = Level.ASSISTED
+    team_domains: Annotated[list[Annotated[str, AfterValidator(_domain)]], OneOrMany] = []
+    stopped: bool = False
+    allow_self_approval: bool = False
+    step_up_minutes: Annotated[int, Field(ge=1, le=60)] = 5
+    chat_connection: str = ""
+    ladder: LadderSpec = LadderSpec()
+
+    def settings(self) -> dict[str, Any]:
+        """Those that the file gives, under the model's names."""
+        given = self.model_dump(mode="json", exclude_unset=True, exclude={"slug"})
+        return {f"ladder_{name}": value for name, value in given.pop("ladder", {}).items()} | given
+
+
+class MemberSpec(Spec):
+    email: Email
+    role: Role
+    name: Label = ""
+    password_env: str = ""
+
+
+class LimitsSpec(Spec):
+    credits_per_day: Count = 0
+    waiting: Count = 1000
+    requests_per_minute: Count = 6000
+
+
+class AgentSpec(Spec):
+    name: Name
+    description: str = ""
+    mode: Mode = Mode.ASSISTANT
+    profiles: dict[Name, Mode] = {}
+    roles: Words = []
+    pins: Words = []
+    escalate_on: Annotated[list[Annotated[str, AnyCase, AfterValidator(_flag)]], OneOrMany] = list(FLAGS)
+    paused: bool = False
+    connections: dict[Name, Name] = {}
+    webhook: str = ""
+    limits: LimitsSpec = LimitsSpec()
+    key_env: str = ""
+
+    def settings(self) -> dict[str, Any]:
+        """Those that the file gives, under the model's names."""
+        given = self.model_dump(mode="json", exclude_unset=True, exclude={"name", "key_env"})
+        return {**given.pop("limits", {}), **given}
+
+
+class GraderSpec(Spec):
+    name: Name
+    key_env: str = ""
+
+
+class FileConnectionSpec(ConnectionSpec):
+    secret_env: str = ""
+
+
+class GrantSpec(Spec):
+    agent: Name | None = None
+    act: Name
+    rung: Rung
+
+
+class WorkspaceFile(Spec):
+    workspace: WorkspaceSpec = WorkspaceSpec()
+    members: list[MemberSpec] = []
+    agents: list[AgentSpec] = []
+    graders: list[GraderSpec] = []
+    connections: list[FileConnectionSpec] = []
+    suppressed: Annotated[list[Email], OneOrMany] = []
+    grants: list[GrantSpec] = []
+    acts: dict[Name, ActSpec] = {}
+
+    @field_validator("acts", mode="before")
+    @classmethod
+    def _within_limit(cls, acts: Any) -> Any:
+        if isinstance(acts, dict) and len(acts) > MOST_ACTS:
+            raise problem(f"{len(acts):,} acts is past the limit of {MOST_ACTS:,}")
+        return acts
+
+    @model_validator(mode="after")
+    def _no_duplicates(self) -> Self:
+        for section, key in (
+            ("members", "email"),
+            ("agents", "name"),
+            ("graders", "name"),
+            ("connections", "name"),
+        ):
+            seen = set()
+            for index, item in enumerate(getattr(self, section)):
+                if (value := getattr(item, key)) in seen:
+                    raise problem(f"`{value}` is listed twice", section, index, key)
+                seen.add(value)
+        return self
+
+
+def parse(document: Document) -> WorkspaceFile:
+    try:
+        return WorkspaceFile.model_validate({} if document.data is None else document.data)
+    except ValidationError as error:
+        raise document.error(explain(error)) from None
