@@ -1,0 +1,28 @@
+"""Artifact pointers: what an approval is about, as `kind:id` or a URL."""
+
+import re
+
+from django.db import models
+
+from governance.runtime.errors import Invalid
+
+# Both patterns are also database constraints, so they keep to what Python and Postgres read alike.
+SHAPE = r"^[a-z][a-z0-9_.+-]*:\S(.*\S)?$"
+PLACEHOLDER = (
+    r"^[^:]*:[^a-z0-9]*"
+    r"(tbd|tba|tbc|todo|to do|various|n/a|n\.a|na|none|null|nil|unknown|misc|other|several|multiple"
+    r"|placeholder|pending|later|xxx+)?[^a-z0-9\u0080-\uffff]*$"
+)
+
+
+def check(pointer: str) -> None:
+    if not re.fullmatch(SHAPE, pointer, re.IGNORECASE) or re.fullmatch(PLACEHOLDER, pointer, re.IGNORECASE):
+        raise Invalid.field(
+            "artifact", "must point at a real thing, as `kind:id` or a URL, and not be a placeholder"
+        )
+
+
+def constraint(name: str) -> models.CheckConstraint:
+    return models.CheckConstraint(
+        name=name, condition=models.Q(artifact__iregex=SHAPE) & ~models.Q(artifact__iregex=PLACEHOLDER)
+    )

@@ -1,0 +1,230 @@
+import json
+import os
+import uuid
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from governance.accounts.models import Agent, Member, Workspace, one_of
+from governance.actions.statuses import LABELS, OPEN, Performer, Status
+from governance.ledger import canonical, clock
+from governance.policy import Outcome
+
+
+def new_id() -> uuid.UUID:
+    """A version 7 UUID: unguessable, yet in time order, so that indexes grow at one end."""
+    bits = int(clock.now().timestamp() * 1000) << 80 | int.from_bytes(os.urandom(10))
+    return uuid.UUID(int=bits & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62)
+
+
+class Run(models.Model):
+    """One piece of an agent's work, under a name that the agent chose."""
+
+    id = models.UUIDField(primary_key=True)
+    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="runs", db_index=False)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="runs", db_index=False)
+    name = models.TextField()
+    origin = models.TextField(default="api")
+    started_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["workspace", "started_at"], name="run_by_time")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @staticmethod
+    def id_for(agent_id: int, name: str) -> uuid.UUID:
+        """Derived, so that a proposal joins its run without looking it up."""
+        return uuid.uuid5(uuid.NAMESPACE_OID, f"{agent_id}/{name}")
+
+
+class Action(models.Model):
+    """One use of an act. Change it only through `governance.actions.moves`."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="actions", db_index=False)
+    agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="actions", db_index=False)
+    person = models.TextField(default="")
+    """The address of the person who started it as themself, where no agent did."""
+    run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="actions", db_index=False)
+    act = models.TextField()
+    origin = models.TextField(default="api")
+    status = models.TextField()
+    performer = models.TextField()
+    cost = models.PositiveIntegerField(default=0)
+
+    # Content. The ledger holds only digests of it, taken with `salt`; erasure blanks all of these.
+    revision = models.ForeignKey("Revision", models.PROTECT, related_name="+", db_index=False)
+    summary = models.TextField(default="")
+    reason = models.TextField(default="")
+    artifact = models.TextField(default="")
+    requester = models.TextField(default="")
+    feedback = models.TextField(default="")
+    result_json = models.TextField(default="")
+    salt = models.TextField()
+    fingerprint = models.TextField()
+    """Of the act and the arguments as first proposed."""
+    request_digest = models.TextField(default="")
+    erased_at = models.DateTimeField(null=True)
+
+    idempotency_key = models.TextField(null=True)
+
+    # The verdict at proposal, and what it was computed from.
+    verdict = models.TextField()
+    rules_digest = models.TextField()
+    circumstances = models.JSONField(default=dict)
+
+    # The policy's latest word.
+    reasons = models.JSONField(default=list)
+    risk = models.TextField(default="")
+    reversible = models.BooleanField(default=False)
+    reserved = models.BooleanField(default=False)
+    role = models.TextField()
+    assurance = models.TextField()
+    quorum = models.PositiveSmallIntegerField(default=1)
+    assignee = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+", db_index=False)
+
+    created_at = models.DateTimeField()
+    updated_at = models.DateTimeField()
+    lifetime = models.DurationField(default=timedelta(0))
+    """How long it may wait for a decision, and an approval for its release."""
+    expires_at = models.DateTimeField(null=True)
+    held_at = models.DateTimeField(null=True)
+    """Once set, the action never runs without an approval."""
+    overruled_at = models.DateTimeField(null=True)
+    """When a person last rejected or edited it."""
+    decided_at = models.DateTimeField(null=True)
+    decided_by = models.TextField(default="")
+    authorised_by = models.TextField(default="")
+    performed_by = models.TextField(default="")
+
+    claim_digest = models.TextField(default="")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    may_have_run = models.BooleanField(default=False)
+    """An earlier attempt went unanswered, and was repeated because its receiver drops duplicates."""
+    lease_until = models.DateTimeField(null=True)
+    """Past this, a running action's outcome is unknown."""
+    retry_at = models.DateTimeField(null=True)
+    """Set while a running action rests between attempts."""
+
+    class Meta:
+        constraints = [
+            one_of("action_status", "status", Status),
+            one_of("action_verdict", "verdict", Outcome),
+            one_of("action_performer", "performer", Performer),
+            models.CheckConstraint(name="action_has_one_proposer", condition=Q(agent=None) ^ Q(person="")),
+            models.CheckConstraint(
+                name="held_action_expires",
+                condition=~Q(status="held") | Q(expires_at__isnull=False, held_at__isnull=False),
+            ),
+            models.CheckConstraint(
+                name="draft_never_runs", condition=~Q(performer="nobody", status__in=["running", "succeeded"])
+            ),
+            models.UniqueConstraint(
+                fields=["agent", "idempotency_key"],
+                condition=Q(idempotency_key__isnull=False),
+                name="proposed_once",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["workspace", "created_at"], name="action_by_time"),
+            models.Index(fields=["agent", "created_at"], include=["cost"], name="action_by_agent"),
+            models.Index(fields=["run"], condition=Q(run__isnull=False), name="action_by_run"),
+            models.Index(
+                fields=["workspace", "expires_at"], condition=Q(status="held"), name="action_waiting"
+            ),
+            models.Index(
+                fields=["agent", "fingerprint"],
+                condition=Q(status="held") | Q(overruled_at__isnull=False),
+                name="action_precedent",
+            ),
+            models.Index(
+                fields=["status", "workspace"],
+                condition=Q(status__in=["ready", "running", "unknown"]),
+                name="action_in_hand",
+            ),
+            models.Index(
+                fields=["workspace", "decided_at"],
+                condition=Q(decided_at__isnull=False),
+                name="action_decided",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.summary or self.act
+
+    def get_absolute_url(self) -> str:
+        return f"/w/{self.workspace.slug}/inbox/{self.pk}/"
+
+    @property
+    def url(self) -> str:
+        return f"{settings.HANDRAIL_URL}{self.get_absolute_url()}"
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.revision.arguments
+
+    @property
+    def edited(self) -> bool:
+        return self.revision.number > 1
+
+    @property
+    def result(self) -> Any:
+        return json.loads(self.result_json) if self.result_json else None
+
+    @property
+    def proposer(self) -> str:
+        return self.agent.name if self.agent else self.person
+
+    @property
+    def explanation(self) -> str:
+        return " ".join(reason["sentence"] for reason in self.reasons)
+
+    @property
+    def rules(self) -> list[str]:
+        return [reason["rule"] for reason in self.reasons]
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in OPEN
+
+    @property
+    def pending(self) -> bool:
+        """Whether it waits on a person or a worker, rather than on its agent."""
+        return self.status == Status.HELD or (self.is_open and self.performer == Performer.WORKER)
+
+    @property
+    def label(self) -> str:
+        return "Approved" if self.status == Status.READY and self.held_at else LABELS[Status(self.status)][0]
+
+    @property
+    def tone(self) -> str:
+        return LABELS[Status(self.status)][1]
+
+    def digest_of(self, content: str) -> str:
+        return canonical.digest(content, self.salt)
+
+
+class Revision(models.Model):
+    """An action's arguments: first the agent's, then one for each human edit."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    action = models.ForeignKey(Action, models.PROTECT, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    content = models.TextField()
+    """Canonical JSON, kept as text so that what is hashed is what is stored. Empty once erased."""
+    digest = models.TextField()
+    author = models.TextField()
+    created_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["action", "number"], name="revision_number")]
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        return dict(json.loads(self.content or "{}"))

@@ -1,0 +1,162 @@
+"""Every change to an action passes through here, with its ledger entry in the same transaction.
+
+Lock order: the agent's or the proposal's advisory lock, then the action's row, then the workspace's row
+(only to change rules), then a grant's row. No network call is made under any of them.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from governance.actions.models import Action, Revision
+from governance.actions.statuses import MOVES, Performer, Status
+from governance.ledger import actors, canonical, clock, entries
+from governance.ledger.actors import Actor
+from governance.policy import Assurance, Role, Verdict
+from governance.runtime.errors import Conflict
+from governance.runtime.tasks import wake
+
+CHANNEL = "handrail_actions"
+CONTENT = {"feedback": "feedback_digest", "result_json": "result_digest"}
+
+
+def whole() -> QuerySet[Action]:
+    """Actions with all that a reply or a row needs. Callers narrow it to a workspace."""
+    return Action.objects.select_related("workspace", "agent", "run", "revision")
+
+
+def lock(workspace_id: int, action_id: UUID) -> Action:
+    """The action as it stands, locked until the transaction ends."""
+    # Two steps: a locking join that waits for another writer would recheck against the old revision.
+    Action.objects.select_for_update(no_key=True).filter(workspace_id=workspace_id, pk=action_id).values(
+        "pk"
+    ).get()
+    return whole().get(pk=action_id)
+
+
+def move(
+    action: Action,
+    kind: str,
+    changes: Mapping[str, Any] | None = None,
+    /,
+    *,
+    actor: Actor,
+    to: Status | None = None,
+    **data: Any,
+) -> None:
+    """Make one move of the table on a locked action. `changes` are its fields; `data` goes in the entry."""
+    sources, targets = MOVES[kind]
+    if action.status not in sources:
+        raise Conflict(already(action))
+    (target,) = targets & {to} if to else targets
+    changes = {**(changes or {}), "status": target, "updated_at": clock.now()}
+    if target not in (Status.HELD, Status.READY):
+        changes["lease_until"] = changes.get("lease_until")
+        changes["retry_at"] = changes.get("retry_at")
+    for name, value in changes.items():
+        setattr(action, name, value)
+        if name in CONTENT and value:
+            data[CONTENT[name]] = action.digest_of(value)
+    action.save(update_fields=list(changes))
+    entries.record(action.workspace_id, kind, actor=actor, action=action.pk, **subject(action), **data)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_notify(%s, %s)", [CHANNEL, str(action.pk)])
+    wake_performer(action)
+
+
+def subject(action: Action) -> dict[str, Any]:
+    """What every entry about an action says of it."""
+    return {
+        "act": action.act,
+        "agent": action.agent.name if action.agent else "",
+        "status": action.status,
+        "revision": action.revision.number,
+        "digest": action.revision.digest,
+    }
+
+
+def wake_performer(action: Action) -> None:
+    if action.status == Status.READY and action.performer == Performer.WORKER:
+        wake("execution.perform", action.workspace_id, str(action.pk))
+
+
+def already(action: Action) -> str:
+    """Why an action can no longer be decided or claimed."""
+    who = actors.display(action.decided_by)
+    if action.status == Status.REJECTED:
+        return f"{who} already rejected this."
+    if action.status == Status.EXPIRED:
+        return "This expired before it ran, so nothing was done."
+    approved = f"{who} already approved this. " if who and action.status != Status.HELD else ""
+    return f"{approved}Its status is: {action.label.lower()}."
+
+
+def draft_revision(
+    action: Action, arguments: Mapping[str, Any] | str, number: int, *, actor: Actor
+) -> Revision:
+    """A revision, not yet saved. `arguments` may be canonical text already."""
+    content = arguments if isinstance(arguments, str) else canonical.text(arguments)
+    return Revision(
+        action=action,
+        number=number,
+        content=content,
+        digest=action.digest_of(content),
+        author=str(actor),
+        created_at=clock.now(),
+    )
+
+
+def judged(verdict: Verdict, earlier: Action | None = None) -> dict[str, Any]:
+    """The fields that carry a verdict. What an approval needs never drops below what it needed `earlier`."""
+    fields: dict[str, Any] = {
+        "reasons": [{"rule": reason.rule, "sentence": reason.sentence} for reason in verdict.reasons],
+        "role": Role.highest(verdict.role, earlier.role) if earlier else verdict.role,
+        "assurance": Assurance.highest(verdict.assurance, earlier.assurance)
+        if earlier
+        else verdict.assurance,
+        "quorum": max(verdict.quorum, earlier.quorum) if earlier else verdict.quorum,
+    }
+    if found := verdict.classified:
+        fields |= {"risk": found.risk, "reversible": found.reversible, "reserved": bool(found.reserved)}
+    return fields
+
+
+def result_text(result: Any) -> str:
+    """A result comes from outside, so whatever it holds must be storable."""
+    try:
+        return json.dumps(result, allow_nan=False)
+    except ValueError:
+        return json.dumps(json.dumps(result))
+
+
+def expire_if_due(action: Action) -> bool:
+    """Expire a locked action whose time has passed on the database's clock."""
+    due = (
+        action.status in MOVES["action.expired"][0]
+        and action.expires_at
+        and action.expires_at <= clock.database_now()
+    )
+    if due:
+        move(action, "action.expired", actor=actors.CLOCK)
+    return bool(due)
+
+
+def up_to_date(action: Action) -> Action:
+    """The action, expired first if the sweep is late."""
+    if action.status in MOVES["action.expired"][0] and action.expires_at and action.expires_at <= clock.now():
+        with transaction.atomic():
+            action = lock(action.workspace_id, action.pk)
+            expire_if_due(action)
+    return action
+
+
+@transaction.atomic
+def cancel(action: Action, *, actor: Actor) -> Action:
+    action = lock(action.workspace_id, action.pk)
+    if action.status != Status.CANCELLED:
+        move(action, "action.cancelled", actor=actor)
+    return action

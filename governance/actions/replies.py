@@ -1,0 +1,96 @@
+"""An action as its agent sees it, on every way in."""
+
+from typing import Any
+
+from governance.actions.models import Action
+from governance.actions.statuses import Performer, Status
+from governance.ledger import clock
+
+
+def describe(action: Action) -> dict[str, Any]:
+    reply = {
+        "id": str(action.pk),
+        "act": action.act,
+        "run": action.run.name if action.run else None,
+        "status": action.status,
+        "verdict": action.verdict,
+        "rules": action.rules,
+        "approver": action.role if action.held_at else None,
+        "performer": action.performer,
+        "arguments": action.arguments,
+        "edited": action.edited,
+        "feedback": action.feedback or None,
+        "message": message(action),
+        "summary": action.summary,
+        "created_at": clock.stamp(action.created_at),
+        "expires_at": action.expires_at and clock.stamp(action.expires_at),
+        "result": action.result,
+        "url": action.url,
+    }
+    if action.performer == Performer.NOBODY:
+        reply["sent"] = False
+    return reply
+
+
+def message(action: Action) -> str:
+    """For the model: what happened, and whether to try again."""
+    parts = [_what_happened(action)]
+    if action.edited and action.status != Status.REJECTED:
+        parts.append("A person edited the arguments; the edited version is the one that counts.")
+    if action.feedback:
+        parts.append(f"Feedback: {action.feedback}")
+    return " ".join(parts)
+
+
+def _what_happened(action: Action) -> str:
+    by_agent = action.performer == Performer.AGENT
+    match Status(action.status):
+        case Status.REFUSED:
+            advice = {"read_first": "Do that, then propose this again.", "budget": "You may try again later."}
+            return (
+                f"Refused, and not done. {action.explanation} {advice.get(action.rules[0], 'Do not retry.')}"
+            )
+        case Status.SHADOWED:
+            return "Not done: you are in shadow for this act, so it was only recorded. Do not retry."
+        case Status.HELD:
+            return f"Not done yet: it is waiting for a person. {action.explanation} Do not propose it again."
+        case Status.REJECTED:
+            return "A person rejected this, and it was not done. Do not retry it unchanged."
+        case Status.EXPIRED:
+            return (
+                "This expired before it ran, and was not done. Propose it again only if it is still needed."
+            )
+        case Status.CANCELLED:
+            return "This was cancelled, and was not done."
+        case Status.HANDED_OFF:
+            return (
+                "A person took over this draft. Nothing was sent: do not say that it was, and do not retry."
+            )
+        case Status.READY:
+            how = (
+                "Claim it, perform it with the returned arguments, and report."
+                if by_agent
+                else "Handrail will perform it."
+            )
+            return f"{'Approved' if action.held_at else 'Allowed'}, and not done yet. {how}"
+        case Status.BLOCKED:
+            return f"Blocked at the last check, and not done. {action.explanation} Do not retry."
+        case Status.RUNNING:
+            return (
+                "Claimed. Perform it once, and report the result."
+                if by_agent
+                else "Handrail is performing it."
+            )
+        case Status.SUCCEEDED:
+            return "Done. Do not repeat it."
+        case Status.FAILED:
+            return (
+                f"It failed. {_cause(action)}Read the result before you decide whether to propose it again."
+            )
+        case Status.UNKNOWN:
+            return f"It may or may not have taken effect. {_cause(action)}Do not retry: a person will check."
+
+
+def _cause(action: Action) -> str:
+    result = action.result
+    return f"{str(result['error'])[:300]} " if isinstance(result, dict) and result.get("error") else ""

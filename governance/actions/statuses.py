@@ -1,0 +1,68 @@
+"""The life of an action."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    REFUSED = "refused"
+    SHADOWED = "shadowed"
+    HELD = "held"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    CANCELLED = "cancelled"
+    HANDED_OFF = "handed_off"
+    READY = "ready"
+    BLOCKED = "blocked"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+
+class Performer(StrEnum):
+    AGENT = "agent"
+    WORKER = "worker"
+    NOBODY = "nobody"
+    """A proposal-only act has no send path."""
+
+
+S = Status
+OPEN = (S.HELD, S.READY, S.RUNNING)
+
+MOVES: dict[str, tuple[set[Status], set[Status]]] = {
+    "action.assigned": ({S.HELD}, {S.HELD}),
+    "action.edited": ({S.HELD}, {S.HELD}),
+    "action.seconded": ({S.HELD}, {S.HELD}),
+    "action.approved": ({S.HELD}, {S.READY}),
+    "action.handed_off": ({S.HELD}, {S.HANDED_OFF}),
+    "action.rejected": ({S.HELD}, {S.REJECTED}),
+    "action.expired": ({S.HELD, S.READY}, {S.EXPIRED}),
+    "action.cancelled": ({S.HELD, S.READY}, {S.CANCELLED}),
+    "action.held_again": ({S.READY}, {S.HELD}),
+    "action.blocked": ({S.READY, S.RUNNING}, {S.BLOCKED}),
+    "action.released": ({S.READY}, {S.RUNNING}),
+    "action.retrying": ({S.RUNNING}, {S.RUNNING}),
+    "action.retried": ({S.RUNNING}, {S.RUNNING}),
+    "action.succeeded": ({S.RUNNING}, {S.SUCCEEDED}),
+    "action.failed": ({S.RUNNING}, {S.FAILED}),
+    "action.unknown": ({S.RUNNING}, {S.UNKNOWN}),
+    "action.settled": ({S.UNKNOWN}, {S.SUCCEEDED, S.FAILED}),
+}
+"""Each kind of move, the statuses that it starts from, and those that it may end in."""
+
+LABELS = {
+    S.REFUSED: ("Refused", "bad"),
+    S.SHADOWED: ("Shadowed", "neutral"),
+    S.HELD: ("Waiting", "warn"),
+    S.REJECTED: ("Rejected", "bad"),
+    S.EXPIRED: ("Expired", "neutral"),
+    S.CANCELLED: ("Cancelled", "neutral"),
+    S.HANDED_OFF: ("Handed off", "info"),
+    S.READY: ("Allowed", "info"),
+    S.BLOCKED: ("Blocked", "bad"),
+    S.RUNNING: ("Running", "info"),
+    S.SUCCEEDED: ("Done", "good"),
+    S.FAILED: ("Failed", "bad"),
+    S.UNKNOWN: ("Outcome unknown", "warn"),
+}
+"""What people see: a word, and the tone of its colour."""

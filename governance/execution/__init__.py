@@ -1,0 +1,1 @@
+"""Claim, perform, record. The claim is committed before the effect, and nothing uncertain is repeated."""

@@ -1,0 +1,98 @@
+"""Gathering what the policy needs to know."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from governance.actions.models import Action
+from governance.actions.statuses import Performer, Status
+from governance.ledger.snapshots import Pin
+from governance.policy import Circumstances, Facts, Kind, Verdict, addresses, decide
+from governance.register import suppression
+from governance.register.rulebook import Rulebook
+from ladder import standing
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """A verdict, with all that is needed to compute it again."""
+
+    verdict: Verdict
+    circumstances: Circumstances
+    pin: Pin
+
+    def for_ledger(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict.outcome,
+            "rules": self.verdict.rules,
+            "snapshot": self.pin.keep(),
+            "circumstances": self.circumstances.to_json(),
+        }
+
+
+def outbound_open() -> bool:
+    return os.environ.get("HANDRAIL_OUTBOUND") == "open"
+
+
+def circumstances(
+    book: Rulebook,
+    act: str,
+    agent_id: int | None,
+    arguments: Mapping[str, Any],
+    *,
+    run_id: UUID | None = None,
+    flags: Sequence[str] = (),
+    profile: str | None = None,
+) -> Circumstances:
+    """Everything but `budget` and `repeat`, which apply only at proposal. Asks only what the act makes relevant."""
+    found: dict[str, Any] = {"flags": tuple(flags), "profile": profile}
+    spec = book.spec(act)
+    if spec is None:
+        return Circumstances(**found)
+    if spec.recipients:
+        found["outbound_open"] = outbound_open()
+        with suppress(addresses.BadAddress):  # The policy refuses those.
+            people = addresses.recipients(spec.recipients, arguments)
+            found["suppressed"] = suppression.any_suppressed(book.workspace.pk, people)
+    if spec.requires_read and run_id:
+        reads = Action.objects.filter(workspace=book.workspace, run=run_id, act=spec.requires_read)
+        found["read_done"] = reads.filter(status=Status.SUCCEEDED).exists()
+    if agent_id and spec.kind != Kind.READ:
+        found["toolkit_allowed"] = book.toolkit_allowed(act, agent_id)
+        if book.workspace.ladder_record:
+            position = standing.position(book, agent_id, act)
+            found |= {"rung": position.rung, "ungraded": position.ungraded}
+    return Circumstances(**found)
+
+
+def rule_on(
+    book: Rulebook, act: str, agent_id: int | None, arguments: Mapping[str, Any], now: Circumstances
+) -> Ruling:
+    in_force = book.in_force(act, agent_id)
+    return Ruling(decide(Facts(in_force.rules, arguments, now)), now, in_force.pin)
+
+
+def reconsider(book: Rulebook, action: Action, arguments: Mapping[str, Any] | None = None) -> Ruling:
+    """What the policy says of an existing action today, or of an edit to it."""
+    arguments = action.arguments if arguments is None else arguments
+    then = Circumstances.from_json(action.circumstances)
+    now = circumstances(
+        book,
+        action.act,
+        action.agent_id,
+        arguments,
+        run_id=action.run_id,
+        flags=then.flags,
+        profile=then.profile,
+    )
+    return rule_on(book, action.act, action.agent_id, arguments, now)
+
+
+def performer(book: Rulebook, act: str) -> Performer:
+    spec = book.spec(act)
+    if spec and spec.proposal_only:
+        return Performer.NOBODY
+    return Performer.WORKER if spec and (spec.connection or book.acts[act].builtin) else Performer.AGENT

@@ -1,0 +1,38 @@
+"""Checking arguments before the policy sees them, at proposal and on every edit."""
+
+from typing import Any
+
+from governance.effectors import smtp
+from governance.effectors.attempts import Unsendable
+from governance.effectors.kinds import effector
+from governance.policy import addresses
+from governance.register import schemas
+from governance.register.rulebook import Rulebook
+from governance.runtime.errors import Invalid
+
+
+def check_arguments(book: Rulebook, act: str, agent_id: int | None, arguments: dict[str, Any]) -> None:
+    """Raises `Invalid`, whose fields are paths that start with `arguments`."""
+    if problems := _problems(book, act, agent_id, arguments):
+        fields = {f"arguments.{path}".rstrip("."): problem for path, problem in problems.items()}
+        raise Invalid("; ".join(f"{path}: {problem}" for path, problem in fields.items()), fields)
+
+
+def _problems(book: Rulebook, act: str, agent_id: int | None, arguments: dict[str, Any]) -> dict[str, str]:
+    registered = book.acts.get(act)
+    if not (registered and registered.live and registered.spec):
+        return {}  # The policy refuses it, on the record.
+    if found := schemas.problems(registered.validator, arguments):
+        return found
+    connection = book.connection(act, agent_id)
+    if connection and connection.kind == "smtp":
+        for field in smtp.ADDRESS_FIELDS:
+            if arguments.get(field) and field not in registered.spec.recipients:
+                return {field: "is not one of this act's address fields"}
+    try:
+        addresses.recipients(registered.spec.recipients, arguments)
+        if connection:
+            effector(connection.kind).check(arguments)
+    except (addresses.BadAddress, Unsendable) as error:
+        return {error.field: str(error)}
+    return {}

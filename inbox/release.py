@@ -1,0 +1,105 @@
+"""The last check, made at the moment of the effect. Everything here takes a locked action."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from governance.actions import moves
+from governance.actions.models import Action
+from governance.gate import facts
+from governance.gate.facts import Ruling
+from governance.ledger import actors, clock, entries
+from governance.ledger.actors import Actor
+from governance.policy import Outcome, Verdict
+from governance.register import rulebook
+from governance.register.rulebook import Rulebook
+from inbox import conditions
+from inbox.models import Use
+
+ALTERED = "What is stored about this action does not match the ledger."
+REROUTED = "The act is no longer performed the way it was when this was proposed."
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """Leave to perform an action, with the rules and the verdict that gave it."""
+
+    book: Rulebook
+    verdict: Verdict
+
+
+def release(action: Action, claim: Mapping[str, Any], *, actor: Actor) -> Clearance | None:
+    """Start a ready action, or a resting one's next attempt. Otherwise move it to where it belongs."""
+    again = action.retry_at is not None
+    history = entries.of_action(action.workspace_id, action.pk)
+    latest = next((entry.data for entry in reversed(history) if "digest" in entry.data), {})
+    stored = moves.subject(action) | {"digest": action.digest_of(action.revision.content)}
+    if any(latest.get(key) != value for key, value in stored.items()) or again != (
+        latest["kind"] == "action.retrying"
+    ):
+        _block(action, "altered", ALTERED)
+        return None
+    if not again and moves.expire_if_due(action):
+        return None
+
+    book = rulebook.current(action.workspace_id)
+    ruling = facts.reconsider(book, action)
+    verdict, proof = ruling.verdict, ruling.for_ledger()
+    if verdict.outcome in (Outcome.REFUSE, Outcome.SHADOW):
+        _block(action, verdict.rules[0], verdict.explanation, **proof)
+        return None
+    if facts.performer(book, action.act) != action.performer:
+        _block(action, "rerouted", REROUTED, **proof)
+        return None
+
+    if any(entry.status == "held" for entry in history):
+        review = conditions.review(book, action, verdict, clock.database_now())
+        if again:
+            review.met["unused"] = True  # The first attempt spent it, and is known not to have gone through.
+        proof["conditions"] = review.met
+        if "approved" in review.unmet:
+            _hold_again(action, ruling, proof)
+            return None
+        if review.unmet == ["unexpired"] and not again:
+            moves.move(action, "action.expired", actor=actors.CLOCK, **proof)
+            return None
+        if review.unmet:
+            sentence = f"This condition is not met: {conditions.WORDING[review.unmet[0]].lower()}."
+            _block(action, review.unmet[0], sentence, **proof)
+            return None
+        if not again:
+            Use.objects.bulk_create(Use(approval=approval, at=clock.now()) for approval in review.approvals)
+    elif verdict.outcome == Outcome.HOLD:
+        _hold_again(action, ruling, proof)
+        return None
+
+    changes = {**claim, "performed_by": str(actor), "attempts": action.attempts + 1}
+    kind = "action.retried" if again else "action.released"
+    moves.move(action, kind, changes, actor=actor, authorised_by=action.authorised_by, **proof)
+    return Clearance(book, verdict)
+
+
+def _block(action: Action, rule: str, sentence: str, **proof: Any) -> None:
+    changes = {"reasons": [{"rule": rule, "sentence": sentence}]}
+    kind = "action.unknown" if action.retry_at and action.may_have_run else "action.blocked"
+    moves.move(action, kind, changes, actor=actors.POLICY, cause=rule, **proof)
+
+
+def _hold_again(action: Action, ruling: Ruling, proof: dict[str, Any]) -> None:
+    if action.retry_at:
+        _block(action, "approved", "It now needs an approval that it does not have.", **proof)
+        return
+    now = clock.database_now()
+    changes: dict[str, Any] = moves.judged(ruling.verdict, action) | {
+        "held_at": now,
+        "expires_at": now + action.lifetime,
+        "decided_at": None,
+        "decided_by": "",
+        "authorised_by": "",
+        "assignee": None,
+    }
+    if action.held_at:
+        sentence = "It was approved, but not by the people whom the policy now requires."
+        changes["reasons"].append({"rule": "approved", "sentence": sentence})
+    action.approvals.filter(voided_at=None).update(voided_at=now)
+    moves.move(action, "action.held_again", changes, actor=actors.POLICY, **proof)

@@ -1,0 +1,1 @@
+"""Autonomy earned per act on statistics, and lost at once."""
