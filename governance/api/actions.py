@@ -1,0 +1,134 @@
+"""Proposing, following, claiming and reporting on actions."""
+
+from typing import Annotated
+from uuid import UUID
+
+from django.db.models import Q
+from django.http import HttpResponse, JsonResponse
+from ninja import Header, Query, Router
+
+from governance.actions import moves, replies
+from governance.actions.models import Action, Run
+from governance.actions.statuses import Performer, Status
+from governance.api.auth import KeyedRequest
+from governance.api.bodies import ActionPage, ActionReply, ActList, ClaimBody, ProposalBody, ResultBody
+from governance.api.problems import responses
+from governance.execution import claims
+from governance.gate import facts
+from governance.gate.proposals import Proposal, propose
+from governance.ledger import clock
+from governance.register import summaries
+
+PENDING = "Handrail-Pending"
+"""On a reply that a long poll should wait past: the seconds until it must look again regardless."""
+LONGEST_WAIT = 60
+PRINTABLE = r"^[^\x00-\x1f]*$"
+
+router = Router(tags=["Actions"])
+
+
+def own_action(request: KeyedRequest, action_id: UUID) -> Action:
+    agent = request.auth.agent
+    return moves.whole().get(workspace=agent.workspace_id, agent=agent, pk=action_id)
+
+
+@router.post("/actions", response={200: ActionReply, 201: ActionReply}, openapi_extra=responses())
+def propose_action(
+    request: KeyedRequest,
+    body: ProposalBody,
+    idempotency_key: Annotated[
+        str | None, Header(alias="Idempotency-Key", max_length=255, pattern=PRINTABLE)
+    ] = None,
+) -> HttpResponse:
+    """Ask to do something. A refusal is a 201 too: read `status` and `message`."""
+    agent = request.auth.agent
+    given = {name: value for name, value in body if value is not None}
+    answer = propose(
+        Proposal(**given, idempotency_key=idempotency_key or None), actor=agent, book=request.auth.book
+    )
+    action = answer.action
+    if body.claim_token and action.status == Status.READY and action.performer == Performer.AGENT:
+        try:
+            action = claims.claim(action, body.claim_token, actor=agent)
+        except claims.NotClaimed as error:
+            action = error.action
+    return JsonResponse(replies.describe(action), status=201 if answer.created else 200)
+
+
+@router.get("/actions", response=ActionPage, openapi_extra=responses(404))
+def list_actions(
+    request: KeyedRequest,
+    run: Annotated[str | None, Query(max_length=255)] = None,
+    status: Status | None = None,
+    cursor: UUID | None = None,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+) -> HttpResponse:
+    """Your actions, newest first."""
+    agent = request.auth.agent
+    actions = moves.whole().filter(workspace=agent.workspace_id, agent=agent).order_by("-created_at", "-pk")
+    if run is not None:
+        actions = actions.filter(run=Run.id_for(agent.pk, run))
+    if status:
+        actions = actions.filter(status=status)
+    if cursor:
+        last = own_action(request, cursor).created_at
+        actions = actions.filter(Q(created_at__lt=last) | Q(pk__lt=cursor), created_at__lte=last)
+    found = list(actions[: limit + 1])
+    items = [replies.describe(moves.up_to_date(action)) for action in found[:limit]]
+    return JsonResponse({"items": items, "next": items[-1]["id"] if len(found) > limit else None})
+
+
+@router.get("/actions/{uuid:action_id}", response=ActionReply, openapi_extra=responses(404))
+def get_action(
+    request: KeyedRequest, action_id: UUID, wait: Annotated[float, Query(ge=0, allow_inf_nan=False)] = 0
+) -> HttpResponse:
+    """With `wait`, answers as soon as the action no longer waits on a person or a worker, within 60 seconds."""
+    action = moves.up_to_date(own_action(request, action_id))
+    response = JsonResponse(replies.describe(action))
+    if wait and action.pending:
+        expires_at = action.expires_at if action.status != Status.RUNNING else None
+        response[PENDING] = str(
+            max(0.05, (expires_at - clock.now()).total_seconds()) if expires_at else LONGEST_WAIT
+        )
+    return response
+
+
+@router.post("/actions/{uuid:action_id}/claim", response=ActionReply, openapi_extra=responses(404, 409))
+def claim_action(request: KeyedRequest, action_id: UUID, body: ClaimBody) -> HttpResponse:
+    """Take the one right to perform the action. Perform it only on a 200, with the arguments in the reply."""
+    action = claims.claim(own_action(request, action_id), body.claim_token, actor=request.auth.agent)
+    return JsonResponse(replies.describe(action))
+
+
+@router.post("/actions/{uuid:action_id}/result", response=ActionReply, openapi_extra=responses(404, 409))
+def report_result(request: KeyedRequest, action_id: UUID, body: ResultBody) -> HttpResponse:
+    """Say how a claimed action went."""
+    action = own_action(request, action_id)
+    action = claims.report(action, body.claim_token, ok=body.ok, result=body.result, actor=request.auth.agent)
+    return JsonResponse(replies.describe(action))
+
+
+@router.post("/actions/{uuid:action_id}/cancel", response=ActionReply, openapi_extra=responses(404, 409))
+def cancel_action(request: KeyedRequest, action_id: UUID) -> HttpResponse:
+    """Withdraw an action that has not started."""
+    action = moves.cancel(own_action(request, action_id), actor=request.auth.agent.actor)
+    return JsonResponse(replies.describe(action))
+
+
+@router.get("/acts", response=ActList, by_alias=True, openapi_extra=responses())
+def list_acts(request: KeyedRequest) -> HttpResponse:
+    """The acts that you have standing to propose."""
+    book = request.auth.book
+    items = [
+        {
+            "name": act.name,
+            "title": summaries.title(act.name, act.spec),
+            "performer": facts.performer(book, act.name),
+        }
+        | act.spec.model_dump(
+            include={"description", "kind", "risk", "reversible", "external", "cost", "arguments_schema"}
+        )
+        for act in book.within_reach(request.auth.agent)
+        if act.spec
+    ]
+    return JsonResponse({"items": items})

@@ -1,0 +1,5 @@
+"""Grades and standing."""
+
+from ninja import Router
+
+router = Router(tags=["Ladder"])

@@ -1,0 +1,1 @@
+"""Running Handrail: the admin pages, and the workspace file that does the same from a shell."""

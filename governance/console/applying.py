@@ -1,0 +1,162 @@
+"""Making a workspace match a workspace file: all or nothing, and deleting nothing."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models import Max
+
+from governance.accounts import agents, keys, people, workspaces
+from governance.accounts.models import Agent, Grader, User, Workspace
+from governance.ledger import clock
+from governance.ledger.actors import Actor
+from governance.ledger.models import Entry
+from governance.register import acts, builtins, connections, rulebook, suppression, workspace_file
+from governance.register.documents import Document
+from governance.register.workspace_file import MemberSpec
+from governance.runtime.errors import Invalid
+from ladder import grants
+
+
+@dataclass
+class Applied:
+    workspace: Workspace
+    changes: list[str] = field(default_factory=list)
+    secrets: dict[str, str] = field(default_factory=dict)
+    """Keys and invitation links made just now, by what they are for. They cannot be read again."""
+
+
+def apply(
+    document: Document,
+    *,
+    slug: str | None = None,
+    dry_run: bool = False,
+    environment: Mapping[str, str] = os.environ,
+    actor: Actor,
+) -> Applied:
+    with transaction.atomic():
+        applied = _Application(document, environment, actor).run(slug)
+        if dry_run:
+            transaction.set_rollback(True)
+            applied.secrets.clear()
+    return applied
+
+
+class _Application:
+    def __init__(self, document: Document, environment: Mapping[str, str], actor: Actor) -> None:
+        self.document, self.environment, self.actor = document, environment, actor
+        self.file = workspace_file.parse(document)
+        self.secrets: dict[str, str] = {}
+
+    def run(self, slug: str | None) -> Applied:
+        last_entry = Entry.objects.aggregate(last=Max("id"))["last"] or 0
+        with self.at("workspace"):
+            self.workspace = self.save_workspace(slug or self.file.workspace.slug)
+        # Owners first, so that a file can hand ownership over.
+        for index, member in sorted(enumerate(self.file.members), key=lambda pair: -pair[1].role.rank):
+            with self.at("members", index):
+                self.save_member(member)
+        for index, connection in enumerate(self.file.connections):
+            with self.at("connections", index):
+                secret = self.variable("secret_env", connection.secret_env)
+                connections.save_connection(self.workspace, connection, secret, actor=self.actor)
+        for name, act in self.file.acts.items():
+            with self.at("acts", name):
+                acts.save_act(self.workspace, name, act, actor=self.actor)
+        for index, agent in enumerate(self.file.agents):
+            with self.at("agents", index):
+                self.save_key(
+                    agents.save_agent(self.workspace, agent.name, agent.settings(), actor=self.actor),
+                    agent.key_env,
+                )
+        for index, grader in enumerate(self.file.graders):
+            with self.at("graders", index):
+                self.save_key(
+                    agents.add_grader(self.workspace, grader.name, actor=self.actor), grader.key_env
+                )
+        for address in self.file.suppressed:
+            suppression.suppress(self.workspace, address, actor=self.actor)
+        self.check_references()
+        self.start_grants()
+
+        written = Entry.objects.filter(
+            workspace_id=self.workspace.pk, id__gt=last_entry, actor=str(self.actor)
+        )
+        return Applied(self.workspace, [entry.sentence for entry in written.order_by("id")], self.secrets)
+
+    @contextmanager
+    def at(self, *location: str | int) -> Iterator[None]:
+        """Say where in the file an error belongs."""
+        try:
+            yield
+        except Invalid as error:
+            problems = [((*location, *name.split(".")), text) for name, text in error.fields.items()]
+            raise self.document.error(problems or [(location, str(error))]) from None
+
+    def variable(self, key: str, name: str) -> str | None:
+        if name and not self.environment.get(name):
+            raise Invalid.field(key, f"the environment variable {name} is not set")
+        return self.environment[name] if name else None
+
+    def save_workspace(self, slug: str | None) -> Workspace:
+        if slug is None:
+            existing = list(Workspace.objects.all()[:2])
+            if len(existing) != 1:
+                raise Invalid.field("slug", "name the workspace here, or with --workspace")
+            slug = existing[0].slug
+        if not workspace_file.SLUG.fullmatch(slug):
+            raise Invalid(f"{slug!r} is not a slug: use lower-case letters, digits and dashes.")
+        workspace = Workspace.objects.filter(slug=slug).first()
+        if workspace is None:
+            return workspaces.create_workspace(slug, self.file.workspace.settings(), actor=self.actor)
+        workspaces.change_workspace(workspace, self.file.workspace.settings(), actor=self.actor)
+        return workspace
+
+    def save_member(self, spec: MemberSpec) -> None:
+        """A password only starts an account. It never replaces one that the person may have changed."""
+        password = self.variable("password_env", spec.password_env)
+        user = User.objects.filter(email=spec.email).first()
+        if user and (member := self.workspace.members.filter(user=user).first()):
+            people.change_role(member, spec.role, actor=self.actor)
+        elif user or password:
+            user = user or people.create_user(spec.email, spec.name, password)
+            people.add_member(self.workspace, user, spec.role, actor=self.actor)
+        elif not self.workspace.invitations.filter(
+            email=spec.email, role=spec.role, expires_at__gt=clock.now()
+        ).exists():
+            link = people.invite(self.workspace, spec.email, spec.role, actor=self.actor)
+            self.secrets[f"Invitation for {spec.email}"] = link
+
+    def save_key(self, holder: Agent | Grader, key_env: str) -> None:
+        if secret := self.variable("key_env", key_env):
+            keys.set_key(holder, secret, actor=self.actor)
+        elif not holder.keys.exists():
+            self.secrets[f"Key for {holder.name}"] = keys.issue_key(holder, actor=self.actor)
+
+    def check_references(self) -> None:
+        book = rulebook.current(self.workspace.pk)
+        if len(book.acts) - len(builtins.DEFINITIONS) > acts.MOST_ACTS:
+            raise Invalid(f"The workspace would pass the limit of {acts.MOST_ACTS:,} acts.")
+        for name, act in self.file.acts.items():
+            if act.requires_read and act.requires_read not in book.acts:
+                raise self.document.error([(("acts", name, "requires_read"), "names no act in the register")])
+        with self.at("workspace"):
+            connections.check_named(book, "chat_connection", self.workspace.chat_connection, "slack")
+        for index, agent in enumerate(self.file.agents):
+            with self.at("agents", index):
+                connections.check_agent(book, agent.settings())
+
+    def start_grants(self) -> None:
+        book = rulebook.current(self.workspace.pk)
+        by_name = {agent.name: agent for agent in book.agents.values()}
+        for index, grant in enumerate(self.file.grants):
+            with self.at("grants", index):
+                if grant.act not in book.acts:
+                    raise Invalid.field("act", "names no act in the register")
+                if grant.agent not in by_name and (grant.agent or self.workspace.ladder_scope == "agent"):
+                    raise Invalid.field("agent", "names no agent of this workspace")
+                grants.bootstrap(
+                    self.workspace, by_name.get(grant.agent or ""), grant.act, grant.rung, actor=self.actor
+                )

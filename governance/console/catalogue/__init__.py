@@ -1,0 +1,1 @@
+"""The register in the browser, and what is generated from it."""

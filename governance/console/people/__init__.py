@@ -1,0 +1,1 @@
+"""People: joining, roles, and the first owner."""

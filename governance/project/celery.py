@@ -1,0 +1,26 @@
+"""The Celery app. Messages are wake-ups only, so nothing here tries hard to deliver one."""
+
+import os
+
+from celery import Celery
+from django.conf import settings
+
+from governance.runtime.tasks import SCHEDULE
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "governance.project.settings")
+
+app = Celery("handrail")
+app.conf.update(
+    broker_url=settings.BROKER_URL,
+    broker_connection_timeout=0.5,
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 0.5, "max_retries": 0},
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_hijack_root_logger=False,
+    worker_enable_remote_control=False,
+    beat_schedule=SCHEDULE,
+)
+app.set_default()
+app.autodiscover_tasks()

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from governance.project.database import database
+
+MOST_SHOWN = 50
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--workspace", "slug", help="The workspace to apply it to, in place of the one that the file names."
+)
+@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+def command(file: Path, slug: str | None, dry_run: bool) -> None:
+    """Create or update what a workspace file describes."""
+    with database():
+        from governance.console.applying import apply
+        from governance.ledger.actors import COMMAND_LINE
+        from governance.register.documents import Document
+
+        applied = apply(Document.read(file), slug=slug, dry_run=dry_run, actor=COMMAND_LINE)
+
+    for sentence in applied.changes[:MOST_SHOWN]:
+        click.echo(sentence.removeprefix("The command line "))
+    if len(applied.changes) > MOST_SHOWN:
+        click.echo(f"... and {len(applied.changes) - MOST_SHOWN} more")
+    count = f"{len(applied.changes)} change{'' if len(applied.changes) == 1 else 's'}"
+    click.echo(f"{applied.workspace.slug}: {count}{' would be made; this was a dry run' if dry_run else ''}.")
+    if applied.secrets:
+        click.echo("\nThese are shown only once:")
+    for purpose, secret in applied.secrets.items():
+        click.echo(f"  {purpose}: {secret}")

@@ -1,0 +1,14 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--toolkit", required=True, help="Acts are named TOOLKIT.tool.")
+def command(file: Path, toolkit: str) -> None:
+    """Print suggested acts for an MCP tools/list result or a list of OpenAI functions."""
+    from governance.register import catalogues
+    from governance.register.documents import Document
+
+    click.echo(catalogues.as_workspace_file(catalogues.suggestions(Document.read(file), toolkit)), nl=False)

@@ -1,0 +1,32 @@
+import os
+
+import click
+
+from governance.project.stack import check_port
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option(
+    "--processes", type=click.IntRange(1), default=1, envvar="HANDRAIL_WEB_PROCESSES", show_default=True
+)
+def command(port: int, host: str, processes: int) -> None:
+    """Serve the pages, the API and the gateway."""
+    from granian import Granian
+    from granian.constants import Interfaces
+
+    check_port(host, port)
+    os.environ.setdefault("HANDRAIL_URL", f"http://localhost:{port}")
+    Granian(
+        "governance.project.asgi:application",
+        address=host,
+        port=port,
+        interface=Interfaces.ASGI,
+        workers=processes,
+        websockets=False,
+        backlog=4096,
+        backpressure=4096,
+        respawn_failed_workers=True,
+        workers_kill_timeout=3,
+    ).serve()

@@ -1,0 +1,11 @@
+import click
+
+
+@click.command()
+@click.option("--threads", type=click.IntRange(1, 16), default=16, show_default=True)
+def command(threads: int) -> None:
+    """Perform actions and background work."""
+    from governance.project.celery import app
+
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.start(["--quiet", "worker", "--pool=threads", f"--concurrency={threads}", *quiet])

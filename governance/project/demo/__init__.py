@@ -1,0 +1,1 @@
+"""A sample company, with a sample world for its actions to land in."""

@@ -1,0 +1,116 @@
+"""The sample world: a mail server, a chat service and webhook receivers, with one page of all that arrived."""
+
+import html
+import json
+import threading
+import time
+from datetime import datetime
+from email import message_from_bytes, policy
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from aiosmtpd.controller import Controller
+from django.conf import settings
+from django.template.loader import render_to_string
+from standardwebhooks import WebhookVerificationError
+
+from governance.effectors import webhook
+from governance.ledger import clock
+from governance.project.demo.state import DemoState
+from governance.runtime import home
+
+SHOWN = 60
+
+
+class World:
+    def __init__(self, state: DemoState) -> None:
+        self.state = state
+        self.file = home.folder("demo") / "arrivals.jsonl"
+        self.file.touch()
+        self.lock = threading.Lock()
+
+    def start(self) -> None:
+        Controller(self, hostname="127.0.0.1", port=self.state.smtp_port, server_hostname="sample").start()
+        handler = type("Handler", (_Handler,), {"world": self})
+        server = ThreadingHTTPServer(("127.0.0.1", self.state.http_port), handler)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+
+    def arrive(self, kind: str, to: str, title: str, text: str, message_id: str = "") -> None:
+        at = clock.now().isoformat()
+        with self.lock, self.file.open("a") as file:
+            print(
+                json.dumps(
+                    {"kind": kind, "to": to, "title": title, "text": text, "id": message_id, "at": at}
+                ),
+                file=file,
+            )
+
+    def arrivals(self) -> list[dict[str, Any]]:
+        """Newest first."""
+        with self.lock:
+            found = [json.loads(line) for line in self.file.read_text().splitlines()]
+        return sorted(found, key=lambda arrival: arrival["at"], reverse=True)
+
+    async def handle_DATA(self, _server: Any, _session: Any, envelope: Any) -> str:
+        message = message_from_bytes(envelope.content, policy=policy.default)
+        body: Any = message.get_body(("plain",))
+        self.arrive(
+            "Email",
+            ", ".join(envelope.rcpt_tos),
+            message["Subject"],
+            body.get_content(),
+            message["Message-ID"],
+        )
+        return "250 OK"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    world: World
+
+    def do_GET(self) -> None:
+        if self.path == "/arrivals.json":
+            self._answer(200, json.dumps(self.world.arrivals()))
+        elif self.path in ("/static/handrail.css", "/static/logo.svg"):
+            kind = "text/css" if self.path.endswith("css") else "image/svg+xml"
+            self._answer(200, (settings.ASSETS / self.path.removeprefix("/")).read_text(), kind)
+        else:
+            arrivals = [
+                item | {"at": datetime.fromisoformat(item["at"])} for item in self.world.arrivals()[:SHOWN]
+            ]
+            page = render_to_string(
+                "demo/world.html", {"arrivals": arrivals, "handrail": settings.HANDRAIL_URL}
+            )
+            self._answer(200, page, "text/html; charset=utf-8")
+
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers["content-length"]))
+        if self.path == "/slack/chat.postMessage":
+            message = json.loads(body)
+            self.world.arrive(
+                "Chat", message["channel"], "A message from Handrail", html.unescape(message["text"])
+            )
+            self._answer(
+                200, json.dumps({"ok": True, "channel": message["channel"], "ts": f"{time.time():.6f}"})
+            )
+            return
+        try:
+            message = webhook.signer(self.world.state.secrets["SAMPLE_SECRET"]).verify(
+                body, dict(self.headers)
+            )
+        except WebhookVerificationError:
+            self._answer(401, json.dumps({"error": "bad signature"}))
+            return
+        text = json.dumps(message.get("data", message), indent=2, ensure_ascii=False)
+        self.world.arrive(
+            "Webhook", self.path.strip("/"), message.get("type", ""), text, self.headers["webhook-id"]
+        )
+        self._answer(200, json.dumps({"received": True}))
+
+    def _answer(self, status: int, text: str, kind: str = "application/json") -> None:
+        self.send_response(status)
+        self.send_header("content-type", kind)
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """The terminal is for the demo's welcome."""

@@ -1,0 +1,17 @@
+from django.urls import include, path
+
+from governance.project import health
+
+urlpatterns = [
+    path("", include("governance.api.urls")),
+    path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("", include("inbox.urls")),
+    path("", include("ladder.urls")),
+    path("", include("governance.audit.urls")),
+    path("", include("governance.automation.urls")),
+    path("", include("governance.gateway.urls")),
+    path("", include("governance.console.urls")),
+    path("", include("governance.console.catalogue.urls")),
+    path("", include("governance.console.people.urls")),
+]

@@ -1,0 +1,1 @@
+"""What every page shares: who may see it, and how things are shown."""

@@ -1,0 +1,86 @@
+"""The one door to every workspace page."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
+from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from governance.accounts.models import Member, Workspace
+from governance.policy import Role
+from governance.runtime.errors import Forbidden, HandrailError, Invalid
+
+View = Callable[..., HttpResponseBase]
+TITLES = {403: "You cannot do that", 409: "This has changed", 413: "That is too large"}
+
+
+class Visit(HttpRequest):
+    """A request by a member of the workspace in its URL."""
+
+    member: Member
+    workspace: Workspace
+    htmx: HtmxDetails
+
+
+def page(*, read: Role | None = None, write: Role | None = None) -> Callable[[View], View]:
+    """GET needs the role `read`, which auditors always have, and POST the role `write`, which they never do.
+
+    A method with no role is not allowed. To anyone outside it, a workspace does not exist.
+    """
+
+    def guard(view: View) -> View:
+        @wraps(view)
+        def guarded(request: Visit, slug: str, **arguments: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return _to_sign_in(request)
+            members = Member.objects.select_related("workspace", "user")
+            try:
+                request.member = members.get(workspace__slug=slug, user=request.user.pk)
+                request.workspace = request.member.workspace
+                needed = {"GET": read, "HEAD": read, "POST": write}.get(request.method or "")
+                if needed is None:
+                    return HttpResponseNotAllowed(
+                        [name for name, role in (("GET", read), ("POST", write)) if role]
+                    )
+                _admit(request, needed)
+                response = view(request, **arguments)
+            except ObjectDoesNotExist:
+                raise Http404 from None
+            except HandrailError as error:
+                response = error_page(request, error)
+            add_never_cache_headers(response)
+            return response
+
+        vars(guarded)["roles"] = {"GET": read, "POST": write}
+        return guarded
+
+    return guard
+
+
+def error_page(request: HttpRequest, error: HandrailError) -> HttpResponse:
+    context = {"title": TITLES.get(error.status, "That did not work"), "explanation": str(error)}
+    return render(request, "error.html", context, status=error.status)
+
+
+def _admit(request: Visit, needed: Role) -> None:
+    member, writing = request.member, request.method == "POST"
+    if writing and member.role == Role.AUDITOR:
+        raise Forbidden("Auditors read everything and change nothing.")
+    if not member.may_read(needed):
+        raise Forbidden(f"This needs {needed.with_article}, and you are {Role(member.role).with_article}.")
+    if any(
+        "\x00" in value for values in (*request.GET.lists(), *request.POST.lists()) for value in values[1]
+    ):
+        raise Invalid("The text holds a NUL character, which cannot be stored.")
+
+
+def _to_sign_in(request: Visit) -> HttpResponse:
+    if request.htmx:
+        return HttpResponseClientRedirect(redirect_to_login(request.htmx.current_url_abs_path or "/").url)
+    return redirect_to_login(request.get_full_path())

@@ -1,0 +1,40 @@
+"""Times in the reader's zone, and a plain page when the database is away."""
+
+from collections.abc import Callable
+from urllib.parse import unquote
+from zoneinfo import available_timezones
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+Next = Callable[[HttpRequest], HttpResponse]
+
+
+def readers_zone(get_response: Next) -> Next:
+    zones = available_timezones()
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        zone = unquote(request.COOKIES.get("zone", ""))
+        with timezone.override(zone if zone in zones else "UTC"):
+            return get_response(request)
+
+    return middleware
+
+
+class DatabaseAway:
+    def __init__(self, get_response: Next) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, OperationalError | InterfaceError):
+            return None
+        context = {
+            "title": "Handrail cannot reach its database",
+            "explanation": "Nothing runs while it is away. Reload this page in a moment to see where things stand.",
+        }
+        return HttpResponse(render_to_string("error.html", context), status=503)
