@@ -1,0 +1,218 @@
+"""What recent actions would have met under other rules. Every answer comes from the policy's own `decide`."""
+
+import heapq
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.db import connection
+
+from governance.actions.models import Action
+from governance.gate import facts
+from governance.ledger import clock, snapshots
+from governance.policy import ActRules, Circumstances, Facts, Outcome, Rules, decide
+from governance.policy.classification import classify
+from governance.register.rulebook import Rulebook
+
+DAYS = 30
+MOST_ACTIONS = 250_000
+MOST_EXAMPLES = 20
+WORDS = {
+    Outcome.RUN: ("Runs", "good"),
+    Outcome.HOLD: ("Waits", "warn"),
+    Outcome.SHADOW: ("Shadowed", "neutral"),
+    Outcome.REFUSE: ("Refused", "bad"),
+}
+
+# One row for each set of identical facts. Arguments are cut down to the fields that the policy can read,
+# and credits to the most that an act costs: neither cut can change a verdict.
+GROUPS = """
+    WITH recent AS MATERIALIZED (
+        SELECT id, agent_id, act, rules_digest, overruled_at IS NOT NULL AS overruled,
+            status = 'rejected' AS rejected,
+            CASE WHEN (circumstances -> 'credits_left')::bigint > %(dearest)s
+                THEN circumstances - 'credits_left' ELSE circumstances END::text AS circumstances,
+            CASE WHEN NOT %(read)s::jsonb ? act THEN '{}' WHEN erased_at IS NULL THEN (
+                SELECT coalesce(jsonb_object_agg(key, value), '{}')::text
+                FROM actions_revision, jsonb_each(nullif(content, '')::jsonb)
+                WHERE action_id = a.id AND number = 1 AND %(read)s::jsonb -> act ?| ARRAY[key, '*']
+            ) END AS arguments
+        FROM (
+            SELECT * FROM actions_action
+            WHERE workspace_id = %(workspace)s AND created_at >= %(since)s
+                AND agent_id = ANY(%(agents)s) AND (%(every_act)s OR act = ANY(%(acts)s))
+            ORDER BY created_at DESC LIMIT %(most)s
+        ) a
+    )
+    SELECT agent_id, act, rules_digest, circumstances, arguments, count(*),
+        count(*) FILTER (WHERE rejected), array_agg(id) FILTER (WHERE overruled)
+    FROM recent GROUP BY 1, 2, 3, 4, 5
+"""
+
+
+@dataclass(frozen=True)
+class Shift:
+    """One agent's uses of one act that would have ended another way."""
+
+    agent: str
+    act: str
+    before: Outcome
+    after: Outcome
+    why: str
+
+    @property
+    def badges(self) -> list[tuple[str, str]]:
+        return [WORDS[self.before], WORDS[self.after]]
+
+
+@dataclass
+class Replay:
+    before: Counter[Outcome] = field(default_factory=Counter)
+    after: Counter[Outcome] = field(default_factory=Counter)
+    shifts: Counter[Shift] = field(default_factory=Counter)
+    erased: int = 0
+    """Actions left out because the verdict turns on arguments that were erased."""
+    rejected: int = 0
+    overruled: list[UUID] = field(default_factory=list)
+    """Actions that a person rejected or edited, and that the change would have let run as first proposed."""
+
+    @property
+    def total(self) -> int:
+        return self.before.total()
+
+    @property
+    def cut_short(self) -> bool:
+        return self.total + self.erased >= MOST_ACTIONS
+
+    @property
+    def edited(self) -> int:
+        return len(self.overruled) - self.rejected
+
+    @property
+    def totals(self) -> list[tuple[str, int, int]]:
+        return [
+            (word, self.before[outcome], self.after[outcome])
+            for outcome, (word, _) in WORDS.items()
+            if outcome != Outcome.SHADOW or self.before[outcome] or self.after[outcome]
+        ]
+
+    @property
+    def ranked_shifts(self) -> list[tuple[Shift, int]]:
+        """What would start to run comes first."""
+        return sorted(self.shifts.items(), key=lambda item: (item[0].after != Outcome.RUN, -item[1]))
+
+    @cached_property
+    def examples(self) -> list[Action]:
+        latest = Action.objects.filter(pk__in=heapq.nlargest(MOST_EXAMPLES, self.overruled))
+        return list(latest.select_related("workspace", "agent").order_by("-created_at"))
+
+
+def replay(present: Rulebook, changed: Rulebook) -> Replay:
+    """Rule twice on each recent action of the agents and acts that the change touches."""
+    result, judge = Replay(), _Judge(present, changed)
+    for agent_id, act, digest, then, arguments, count, rejected, overruled in _groups(present, changed):
+        if arguments is None:
+            result.erased += count
+            continue
+        shift = judge.shift(agent_id, act, digest, then, json.loads(arguments))
+        result.before[shift.before] += count
+        result.after[shift.after] += count
+        if shift.before != shift.after:
+            result.shifts[shift] += count
+            if overruled and shift.after == Outcome.RUN:
+                result.rejected += rejected
+                result.overruled += overruled
+    return result
+
+
+def running(book: Rulebook, act: str, agent_id: int | None) -> Rules:
+    """The rules with the stop switch off and the agent not paused, either of which would hide all else."""
+    rules = Rules.from_json(book.rules_json(act, agent_id))
+    agent = rules.agent and replace(rules.agent, paused=False)
+    return replace(rules, workspace=replace(rules.workspace, stopped=False), agent=agent)
+
+
+def fields_read(act: ActRules | None) -> set[str]:
+    """The arguments that a verdict can turn on. `*` is all of them, for a rule that uses `args` whole."""
+    if act is None:
+        return set()
+    uses = (re.findall(r"\bargs\b(?:\.(\w+)\b(?!\s*\())?", rule["when"]) for rule in act.rules)
+    return {*act.recipients, *(name or "*" for names in uses for name in names)}
+
+
+def _groups(present: Rulebook, changed: Rulebook) -> Iterator[tuple[Any, ...]]:
+    books, names = (present, changed), present.acts.keys() | changed.acts.keys()
+    rules = {name: [running(book, name, None) for book in books] for name in names}
+    acts = [name for name, (old, new) in rules.items() if old != new]
+    agents = [pk for pk in present.agents if running(present, "", pk) != running(changed, "", pk)]
+    if not (acts or agents):
+        return
+    read = {name: fields_read(old.act) | fields_read(new.act) for name, (old, new) in rules.items()}
+    with connection.cursor() as cursor:
+        cursor.execute(
+            GROUPS,
+            {
+                "workspace": present.workspace.pk,
+                "since": clock.now() - timedelta(days=DAYS),
+                "agents": list(present.agents) if acts else agents,
+                "acts": acts,
+                "every_act": bool(agents),
+                "read": json.dumps({name: sorted(fields) for name, fields in read.items() if fields}),
+                "dearest": max((one.act.cost for pair in rules.values() for one in pair if one.act), default=0),
+                "most": MOST_ACTIONS,
+            },
+        )
+        yield from cursor.fetchall()
+
+
+class _Judge:
+    """Arguments reach a verdict only through their classification, so those that classify alike share one."""
+
+    def __init__(self, present: Rulebook, changed: Rulebook) -> None:
+        self.books = (present, changed)
+        self.rules: dict[tuple[int, str], tuple[Rules, Rules, bool]] = {}
+        self.pinned: dict[str, ActRules] = {}
+        self.known: defaultdict[tuple[Any, ...], dict[Any, Shift]] = defaultdict(dict)
+
+    def shift(self, agent_id: int, act: str, digest: str, then: str, arguments: Mapping[str, Any]) -> Shift:
+        if (agent_id, act) not in self.rules:
+            old, new = (running(book, act, agent_id) for book in self.books)
+            alike = (old.act, old.workspace.team_domains) == (new.act, new.workspace.team_domains)
+            self.rules[agent_id, act] = old, new, alike
+        old, new, alike = self.rules[agent_id, act]
+        known = self.known[agent_id, act, digest, then]
+        kind = _kind(old, arguments), alike or _kind(new, arguments)
+        if kind not in known:
+            before, after = (
+                decide(Facts(rules, arguments, self.circumstances(rules, digest, then))) for rules in (old, new)
+            )
+            agent = self.books[0].agents[agent_id].name
+            known[kind] = Shift(agent, act, before.outcome, after.outcome, after.explanation)
+        return known[kind]
+
+    def circumstances(self, rules: Rules, digest: str, then: str) -> Circumstances:
+        """As stored. The gate looks up only what an act makes relevant, so a changed act may need more."""
+        found = Circumstances.from_json(json.loads(then))
+        if rules.act is None or not (rules.act.recipients or rules.act.requires_read):
+            return found
+        if digest not in self.pinned:
+            written = snapshots.load(self.books[0].workspace.pk, digest)
+            self.pinned[digest] = ActRules.from_json(written["act"] or {})
+        if not self.pinned[digest].recipients:
+            found = replace(found, outbound_open=facts.outbound_open())
+        if self.pinned[digest].requires_read != rules.act.requires_read:
+            found = replace(found, read_done=True)  # Unknown, so err towards showing what would run.
+        return found
+
+
+def _kind(rules: Rules, arguments: Mapping[str, Any]) -> tuple[Any, ...] | None:
+    if rules.act is None or not rules.act.well_formed:
+        return None
+    found = classify(rules.act, arguments, rules.workspace.team_domains)
+    return found.risk, found.reversible, found.reserved, found.pinned, found.refused
