@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from governance.policy import addresses
+from governance.register import money
 from governance.register.act_spec import ActSpec
 
 LONGEST_VALUE = 80
@@ -24,24 +27,37 @@ def title(act: str, spec: ActSpec | None) -> str:
 
 def summarise(act: str, spec: ActSpec | None, arguments: Mapping[str, Any]) -> str:
     if spec and spec.summary:
-        return re.sub(r"\{([\w.-]+)\}", lambda match: _short(_lookup(arguments, match[1])), spec.summary)
+        return re.sub(
+            r"\{([\w.-]+)\}", lambda match: _value(spec, arguments, match[1].split(".")), spec.summary
+        )
     # Required fields say most, then the rest in the order that the schema gives.
     order = [*(spec.arguments_schema.get("required", []) if spec else []), *(spec.properties if spec else [])]
     names = [name for name in dict.fromkeys([*order, *arguments]) if _telling(arguments.get(name))]
     details = ", ".join(
-        f"{_in_sentence(humanise(name))} {_short(arguments[name])}" for name in names[:VALUES_SHOWN]
+        f"{_in_sentence(humanise(name))} {_value(spec, arguments, [name], with_currency=True)}"
+        for name in names[:VALUES_SHOWN]
     )
     return f"{title(act, spec)}: {details}" if details else title(act, spec)
 
 
 def _in_sentence(label: str) -> str:
-    return _short(label if label[1:2].isupper() else label[:1].lower() + label[1:])
+    return short(label if label[1:2].isupper() else label[:1].lower() + label[1:])
 
 
-def _lookup(value: Any, path: str) -> Any:
-    for step in path.split("."):
-        value = value.get(step) if isinstance(value, Mapping) else None
-    return value
+def _value(
+    spec: ActSpec | None, arguments: Mapping[str, Any], path: list[str], *, with_currency: bool = False
+) -> str:
+    """An act's own summary names the currency itself, as in `Refund ${amount}`."""
+    value: Any = arguments
+    for step in path:
+        parent = value if isinstance(value, Mapping) else {}
+        value = parent.get(step)
+    if spec and (amount := money.read(spec.preview, path, value, parent, arguments)):
+        return str(amount) if with_currency else amount.figure.removesuffix(".00")
+    if spec and ".".join(path) in spec.recipients:
+        with suppress(addresses.BadAddress):
+            value = [address.name or address.email for address in addresses.in_field(value)]
+    return short(value)
 
 
 def _telling(value: Any) -> bool:
@@ -50,10 +66,10 @@ def _telling(value: Any) -> bool:
     return isinstance(value, str | int | float) and not isinstance(value, bool) and value != ""
 
 
-def _short(value: Any) -> str:
+def short(value: Any) -> str:
     if isinstance(value, list):
         more = f" and {len(value) - VALUES_SHOWN} more" if len(value) > VALUES_SHOWN else ""
-        return ", ".join(_short(item) for item in value[:VALUES_SHOWN]) + more
+        return ", ".join(short(item) for item in value[:VALUES_SHOWN]) + more
     if isinstance(value, dict):
         return f"({len(value)} {'field' if len(value) == 1 else 'fields'})"
     if value is None or isinstance(value, bool):

@@ -1,0 +1,96 @@
+"""Changing an action's content before it is approved."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from governance.accounts.models import Member
+from governance.actions import moves
+from governance.actions.models import Action
+from governance.gate import facts, intake
+from governance.ledger import clock
+from governance.policy import Outcome
+from governance.register import rulebook, summaries
+from governance.runtime import strict_json
+from governance.runtime.errors import Forbidden, Invalid, TooLarge
+from inbox import differences, routing
+from inbox.decisions import deciding
+from inbox.differences import ABSENT
+
+MOST_CHANGES_TOLD = 12
+
+
+def edit(action: Action, changes: Mapping[str, Any], *, revision: int, actor: Member) -> Action:
+    """Make a new revision, unless nothing differs. A value of `ABSENT` removes its field."""
+    with deciding(action, revision) as action:
+        if reason := routing.why_not_decide(actor, action):
+            raise Forbidden(reason)
+        before = action.arguments
+        after = {name: value for name, value in (before | dict(changes)).items() if value is not ABSENT}
+        strict_json.check(after, ("arguments",))
+        fields = [name for name in changes if not differences.same(before.get(name, ABSENT), changes[name])]
+        if not fields:
+            return action
+
+        book = rulebook.current(action.workspace_id)
+        spec = book.spec(action.act)
+        for name in fields:
+            if not (spec and name in spec.editable):
+                raise Invalid.field(f"arguments.{name}", "cannot be edited")
+        draft = moves.draft_revision(action, after, action.revision.number + 1, actor=actor.actor)
+        if len(draft.content.encode()) > strict_json.LARGEST_REQUEST:
+            raise TooLarge("The edited version is past the limit of 1 MiB.")
+        after = draft.arguments  # Judge what will be stored and sent.
+        intake.check_arguments(book, action.act, action.agent_id, after)
+        ruling = facts.reconsider(book, action, after)
+        if ruling.verdict.outcome == Outcome.REFUSE:
+            raise Invalid(f"The policy would refuse the edited version. {ruling.verdict.explanation}")
+
+        needs = moves.judged(ruling.verdict, action)
+        if ruling.verdict.outcome != Outcome.HOLD:
+            del needs["reasons"]  # Once held, it needs an approval whatever it has become.
+        if action.assignee and not action.assignee.is_at_least(needs["role"]):
+            needs["assignee"] = None
+        draft.save(force_insert=True)
+        action.approvals.filter(voided_at=None).update(voided_at=clock.database_now())
+        content = {
+            "revision": draft,
+            "summary": summaries.summarise(action.act, spec, after),
+            "feedback": _for_the_agent(action.revisions.get(number=1).arguments, after),
+            "overruled_at": clock.now(),
+        }
+        moves.move(
+            action, "action.edited", needs | content, actor=actor.actor, fields=fields, **ruling.for_ledger()
+        )
+    return action
+
+
+def _for_the_agent(proposed: dict[str, Any], edited: dict[str, Any]) -> str:
+    """What differs from the agent's own version, however many edits that took."""
+    told = list(islice(_changes(proposed, edited), MOST_CHANGES_TOLD + 1))
+    if len(told) > MOST_CHANGES_TOLD:
+        told[-1] = "and more, which the arguments show"
+    return f"Edited: {'; '.join(told)}." if told else "The edit was undone: the arguments are as proposed."
+
+
+def _changes(proposed: dict[str, Any], edited: dict[str, Any]) -> Iterator[str]:
+    for found in differences.between(proposed, edited):
+        place = strict_json.dotted(found.path)
+        if found.in_text and len(found.before) > summaries.LONGEST_VALUE:
+            for was, now in differences.passages(found.before, found.after):
+                if was.split() != now.split():
+                    yield f"in {place}, {_change(was.strip() or ABSENT, now.strip() or ABSENT)}"
+                elif was != now:
+                    yield f"in {place}, the spacing changed"
+        else:
+            yield f"in {place}, {_change(found.before, found.after)}"
+
+
+def _change(before: Any, after: Any) -> str:
+    if before is ABSENT:
+        return f"{_quoted(after)} was added"
+    return f"{_quoted(before)} {'was removed' if after is ABSENT else f'became {_quoted(after)}'}"
+
+
+def _quoted(value: Any) -> str:
+    return f"“{summaries.short(value)}”" if isinstance(value, str) else summaries.short(value)

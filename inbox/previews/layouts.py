@@ -1,0 +1,124 @@
+"""An email as an email, a message as a message, and anything else as fields."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+
+from governance.actions.models import Action, Revision
+from governance.effectors.smtp import ADDRESS_FIELDS
+from governance.register.act_spec import PreviewSpec
+from governance.register.rulebook import Rulebook
+from governance.register.summaries import humanise
+from governance.web.text import visible
+from inbox import differences
+from inbox.differences import ABSENT, Difference
+from inbox.previews import values
+from inbox.previews.shapes import Shape
+
+BY_CONNECTION = {"smtp": "email", "slack": "message"}
+BODIES = ("body", "text", "message", "content")
+CHANNELS = ("channel", "channel_id", "room", "chat_id")
+
+
+class Preview:
+    """One revision, laid out. Whatever its layout has no place for is in `rest`."""
+
+    def __init__(
+        self, book: Rulebook, action: Action, revision: Revision | None = None, without: Collection[str] = ()
+    ) -> None:
+        self.action, self.without = action, without
+        self.arguments = (revision or action.revision).arguments
+        self.spec = book.spec(action.act)
+        self.connection = book.connection(action.act, action.agent_id)
+        self.shape = Shape.of(self.spec.arguments_schema if self.spec else {}, self.arguments)
+        self.settings = self.spec.preview if self.spec else PreviewSpec()
+        address_fields = [*(self.spec.recipients if self.spec else []), *self._address_fields]
+        self.painter = values.Painter(
+            self.arguments, self.settings, address_fields, book.workspace.team_domains
+        )
+
+    @cached_property
+    def kind(self) -> str:
+        if stated := self.settings.kind or (self.connection and BY_CONNECTION.get(self.connection.kind)):
+            return stated
+        if self._first(BODIES) and self._first(["subject"]) and self.arguments.get("to"):
+            return "email"
+        return "message" if self._first(["text", "message"]) and self._first(CHANNELS) else "fields"
+
+    @cached_property
+    def slots(self) -> dict[str, str]:
+        """Each place in the layout, and the field that fills it."""
+        places = {
+            "email": {"subject": ["subject"], "body": BODIES},
+            "message": {"channel": CHANNELS, "body": BODIES},
+        }.get(self.kind, {})
+        return {place: name for place, names in places.items() if (name := self._first(names))}
+
+    @property
+    def texts(self) -> dict[str, SafeString]:
+        shown = {
+            place: values.text(self.arguments[name])
+            for place, name in self.slots.items()
+            if name not in self.without
+        }
+        if self.connection and self.connection.kind == "slack" and not self.arguments.get("channel"):
+            shown["channel"] = values.text(self.connection.config.get("channel", ""))
+        return shown
+
+    @property
+    def envelope(self) -> list[tuple[str, SafeString]]:
+        sender = self.connection.config.get("sender") if self.connection else None
+        return ([("From", values.text(sender))] if sender else []) + [
+            (name.capitalize(), self._value(self.arguments[name], (name,)))
+            for name in self._address_fields
+            if name not in self.without
+        ]
+
+    @property
+    def rest(self) -> SafeString | None:
+        placed = {*self.slots.values(), *self._address_fields, *self.without}
+        rest = {name: value for name, value in self.arguments.items() if name not in placed}
+        return self.painter.fields(rest, self.shape) if rest else None
+
+    def changes_since(self, earlier: Revision) -> list[tuple[str, SafeString]]:
+        return [
+            (self._place(found), self._change(found))
+            for found in differences.between(earlier.arguments, self.arguments)
+        ]
+
+    @property
+    def _address_fields(self) -> list[str]:
+        return [name for name in ADDRESS_FIELDS if self.kind == "email" and name in self.arguments]
+
+    def _first(self, names: Collection[str]) -> str | None:
+        return next((name for name in names if isinstance(self.arguments.get(name), str)), None)
+
+    def _value(self, value: Any, path: differences.Path) -> SafeString:
+        return self.painter.value(value, self.shape.part(path[0], value), path, self.arguments)
+
+    def _place(self, found: Difference) -> str:
+        field, *steps = found.path
+        inner = [str(step + 1) if isinstance(step, int) else humanise(step) for step in steps]
+        return ", ".join([self.shape.labels([str(field)])[str(field)], *inner])
+
+    def _change(self, found: Difference) -> SafeString:
+        if found.in_text and " " in found.before:
+            pairs = differences.passages(found.before, found.after)
+            marked = (
+                visible(was) if was == now else _marked("del", visible(was)) + _marked("ins", visible(now))
+                for was, now in pairs
+            )
+            return format_html('<bdi class="prose">{}</bdi>', mark_safe("".join(marked)))
+        sides = (("del", found.before), ("ins", found.after))
+        return format_html_join(
+            " ",
+            "{}",
+            ((_marked(tag, self._value(side, found.path)),) for tag, side in sides if side is not ABSENT),
+        )
+
+
+def _marked(tag: str, content: SafeString) -> SafeString:
+    return format_html("<{0}>{1}</{0}>", tag, content) if content else content
