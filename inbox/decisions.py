@@ -85,10 +85,7 @@ def approve(action: Action, *, revision: int, assurance: Assurance, actor: Membe
 
 
 def reject(action: Action, feedback: str = "", *, revision: int | None = None, actor: Member) -> Action:
-    feedback = feedback.strip().replace("\r\n", "\n")
-    strict_json.check(feedback, ("feedback",))
-    if len(feedback) > LONGEST_FEEDBACK:
-        raise Invalid.field("feedback", f"may have at most {LONGEST_FEEDBACK:,} characters")
+    feedback = tidy_words(feedback, "feedback")
     with deciding(action, revision) as action:
         if reason := routing.why_not_decide(actor, action):
             raise Forbidden(reason)
@@ -96,6 +93,28 @@ def reject(action: Action, feedback: str = "", *, revision: int | None = None, a
         moves.move(action, "action.rejected", changes, actor=actor.actor)
         evidence.note_decision(action)
     return action
+
+
+def assign(action: Action, assignee: Member | None, *, actor: Member) -> Action:
+    """Give the decision to one person, or with None, back to everyone in its role."""
+    with deciding(action, None) as action:
+        if reason := routing.why_not_assign(actor, action):
+            raise Forbidden(reason)
+        if assignee and assignee not in routing.could_take(action):
+            raise Invalid(f"{assignee} cannot approve this, so it cannot be assigned to them.")
+        if assignee != action.assignee:
+            name = assignee.email if assignee else f"any {action.role}"
+            moves.move(action, "action.assigned", {"assignee": assignee}, actor=actor.actor, assignee=name)
+    return action
+
+
+def tidy_words(text: str, field: str) -> str:
+    """What a person typed beside a decision, fit to be stored."""
+    text = text.strip().replace("\r\n", "\n")
+    strict_json.check(text, (field,))
+    if len(text) > LONGEST_FEEDBACK:
+        raise Invalid.field(field, f"may have at most {LONGEST_FEEDBACK:,} characters")
+    return text
 
 
 def _decided(member: Member) -> dict[str, Any]:

@@ -4,14 +4,11 @@ from typing import Any
 
 from django.db import transaction
 
-from governance.accounts.models import Member
 from governance.actions import moves
 from governance.actions.models import Action
 from governance.actions.statuses import Status
 from governance.ledger import actors, clock
 from governance.ledger.actors import Actor
-from governance.policy import Role
-from governance.runtime.errors import Forbidden
 from ladder import evidence
 
 
@@ -31,18 +28,3 @@ def give_up(action: Action) -> None:
     if action.status == Status.RUNNING and action.lease_until and action.lease_until <= clock.database_now():
         cause = f"It was claimed by {actors.display(action.performed_by)}, which never reported back."
         finish(action, Status.UNKNOWN, {"error": cause}, actor=actors.CLOCK)
-
-
-@transaction.atomic
-def settle(action: Action, *, happened: bool, note: str = "", actor: Member) -> Action:
-    """A person has checked whether an unknown action took effect."""
-    action = moves.lock(action.workspace_id, action.pk)
-    if actor.workspace_id != action.workspace_id or not actor.is_at_least(Role.MANAGER):
-        raise Forbidden("Only a manager, an admin or an owner can settle an outcome.")
-    status = Status.SUCCEEDED if happened else Status.FAILED
-    changes = {
-        "result_json": moves.result_text({"settled_by": actor.email, "note": note, "before": action.result})
-    }
-    moves.move(action, "action.settled", changes, actor=actor.actor, to=status)
-    evidence.note_outcome(action)
-    return action
