@@ -19,6 +19,8 @@ class Call:
     recipients: Sequence[str] = ()
     """The addresses that the policy classified. Mail goes to these and to no others."""
     tool: str = ""
+    connection_id: int = 0
+    """Calls on one connection may share a session; calls on two never do."""
 
 
 class Ending(StrEnum):

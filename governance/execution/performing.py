@@ -71,6 +71,7 @@ def _attempt(action: Action, clearance: Clearance) -> Attempt:
         secret=secret,
         recipients=[address.email for address in classified.recipients],
         tool=book.acts[action.act].tool,
+        connection_id=route.pk,
     )
     try:
         return effector(route.kind).perform(call)

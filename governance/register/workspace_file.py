@@ -113,6 +113,12 @@ class GraderSpec(Spec):
 class FileConnectionSpec(ConnectionSpec):
     secret_env: str = ""
 
+    def config(self) -> dict[str, Any]:
+        """A command finds its secret in the variable that the file read it from."""
+        return super().config() | (
+            {"secret_env": self.secret_env} if self.command and self.secret_env else {}
+        )
+
 
 class GrantSpec(Spec):
     agent: Name | None = None

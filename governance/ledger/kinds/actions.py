@@ -21,4 +21,6 @@ WORDING = {
     "action.unknown": "Whether {act} took effect is unknown",
     "action.settled": "{actor} settled {act} as {status}",
     "run.started": "{actor} started the run {run}",
+    "tool.changed": "{actor} held {act}, because its tool changed on {connection}",
+    "tool.reviewed": "{actor} reviewed the changed tool of {act} on {connection}",
 }
