@@ -60,3 +60,39 @@ class Snapshot(models.Model):
     class Meta:
         triggers = append_only()
         constraints = [models.UniqueConstraint(fields=["workspace_id", "digest"], name="snapshot_once")]
+
+
+class Leaf(models.Model):
+    """An entry's place in its workspace's tree."""
+
+    entry = models.OneToOneField(Entry, models.DO_NOTHING, primary_key=True, db_constraint=False)
+    workspace_id = models.BigIntegerField()
+    position = models.BigIntegerField()
+    hashes = models.BinaryField()
+    """Of each node that ends with this leaf, by level: two on average."""
+
+    class Meta:
+        triggers = append_only()
+        constraints = [
+            models.UniqueConstraint(fields=["workspace_id", "position"], name="one_leaf_per_place")
+        ]
+
+
+class Log(models.Model):
+    """Where the sealer stands in one workspace. Written only under its lock."""
+
+    workspace_id = models.BigIntegerField(primary_key=True)
+    name = models.TextField()
+    """The name in its verifier key, which never changes."""
+    size = models.BigIntegerField(default=0)
+    note = models.TextField()
+    """The latest checkpoint, signed."""
+    signed_at = models.DateTimeField()
+    fault = models.TextField(default="")
+    """Why the sealer refuses to go on."""
+
+    settled = models.BigIntegerField(default=0)
+    """No entry up to this id is unsealed, and none can still commit."""
+    mark = models.BigIntegerField(default=0)
+    writers = models.JSONField(default=list)
+    """The transactions that could still commit an id up to `mark`."""

@@ -1,0 +1,95 @@
+"""A workspace's tree as it is stored, and the checkpoints signed over it."""
+
+import secrets
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+from django.db import transaction
+
+from governance.ledger import clock
+from governance.ledger.models import Entry, Leaf, Log
+from governance.ledger.proofs import notes, tree
+from governance.ledger.proofs.notes import Checkpoint, Unproven, VerifierKey
+from governance.runtime import home, keyring
+
+
+def verifier_keys(log: Log) -> list[VerifierKey]:
+    """The current key, then the retired ones."""
+    return [VerifierKey.of(log.name, key) for key in keyring.signing_keys("ledger")]
+
+
+def approval_keys() -> list[str]:
+    return [notes.encode(key.public_key().public_bytes_raw()) for key in keyring.signing_keys("approval")]
+
+
+def reader(log: Log) -> tree.Reader:
+    def read(nodes: set[tree.Node]) -> dict[tree.Node, bytes]:
+        leaves = Leaf.objects.filter(workspace_id=log.pk, position__in={node.last for node in nodes})
+        stored = dict(leaves.values_list("position", "hashes"))
+        if any(node.last not in stored for node in nodes):
+            raise Unproven("Part of the stored tree is missing.")
+        return {
+            node: bytes(stored[node.last])[node.level * tree.HASH_SIZE :][: tree.HASH_SIZE] for node in nodes
+        }
+
+    return read
+
+
+def start(workspace_id: int) -> Log:
+    """A new log. Its name is partly random, so that no two installations ever sign for one origin."""
+    first = Entry.objects.filter(workspace_id=workspace_id).order_by("pk").first()
+    slug = first.data.get("slug", workspace_id) if first else workspace_id
+    log = Log(workspace_id=workspace_id, name=f"handrail/{slug}/{secrets.token_hex(8)}")
+    publish(log, log.name, tree.Frontier())
+    return log
+
+
+def latest(log: Log) -> Checkpoint:
+    return Checkpoint.open(log.note, verifier_keys(log), "The stored checkpoint")
+
+
+def trusted_frontier(log: Log) -> tree.Frontier:
+    """The stored tree, if it is the one last signed. Whoever can only write to the database gets nothing signed."""
+    signed, read = latest(log), reader(log)
+    frontier = tree.Frontier.load(log.size, read)
+    if (frontier.size, frontier.root) != (signed.size, signed.root):
+        raise Unproven("The stored tree is not the one that the last checkpoint signed.")
+    if Leaf.objects.filter(workspace_id=log.pk, position__gte=log.size).exists():
+        raise Unproven("The stored tree has leaves that the sealer did not add.")
+    if kept := _recall(signed.origin):
+        size, root = kept
+        if size > log.size or tree.Frontier.load(size, read).root != root:
+            raise Unproven(
+                f"This machine signed a checkpoint of {size:,} entries that the database no longer holds."
+            )
+    return frontier
+
+
+def sign(log: Log, text: str) -> str:
+    return notes.sign(text, log.name, keyring.signing_keys("ledger")[0])
+
+
+def publish(log: Log, origin: str, frontier: tree.Frontier) -> None:
+    checkpoint = Checkpoint(origin, frontier.size, frontier.root)
+    log.size, log.note, log.signed_at, log.fault = frontier.size, sign(log, checkpoint.text), clock.now(), ""
+    log.save()
+    transaction.on_commit(partial(_remember, checkpoint))
+
+
+def _memory(origin: str) -> Path:
+    """Outside the database, so that a database that goes back in time is noticed."""
+    return home.folder("checkpoints") / sha256(origin.encode()).hexdigest()[:32]
+
+
+def _remember(checkpoint: Checkpoint) -> None:
+    file = _memory(checkpoint.origin)
+    draft = file.with_suffix(f".{secrets.token_hex(4)}")
+    draft.write_text(checkpoint.text)
+    draft.replace(file)
+
+
+def _recall(origin: str) -> tuple[int, bytes] | None:
+    file = _memory(origin)
+    found = notes.CHECKPOINT.fullmatch(file.read_text()) if file.exists() else None
+    return (int(found[2]), notes.decode(found[3])) if found else None

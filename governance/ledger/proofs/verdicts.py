@@ -1,0 +1,24 @@
+"""Computing a past verdict again, from what its entry pinned."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from governance.policy import Circumstances, Facts, Rules, decide
+
+
+def is_ruling(entry: Mapping[str, Any]) -> bool:
+    return "snapshot" in entry and "circumstances" in entry
+
+
+def replay(entry: Mapping[str, Any], snapshot: Any, arguments: Mapping[str, Any]) -> tuple[bool, str]:
+    """Whether the policy gives the recorded answer again, and a sentence that says so."""
+    circumstances = Circumstances.from_json(entry["circumstances"])
+    verdict = decide(Facts(Rules.from_json(snapshot), arguments, circumstances))
+    again, recorded = _words(verdict.outcome, verdict.rules), _words(entry["verdict"], entry["rules"])
+    if again == recorded:
+        return True, f"The pinned rules give the same verdict: {again}."
+    return False, f"The ledger says {recorded}, but the pinned rules give {again}."
+
+
+def _words(outcome: str, rules: list[str]) -> str:
+    return f"{outcome} ({', '.join(rules)})" if rules else str(outcome)
