@@ -1,0 +1,91 @@
+"""The two ways to reach an upstream MCP server: a command's pipes, or streamable HTTP."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from mcp.client.stdio import StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from governance.effectors import network
+from governance.effectors.mcp_servers import Server
+
+CONNECT_SECONDS = 5
+LARGEST_EVENT = 16 * 1024 * 1024
+TURNED_AWAY = (401, 403, 407, 413, 429)
+
+
+class NotDelivered(httpx2.TransportError):
+    """A message is known not to have been acted on."""
+
+
+def streams(server: Server) -> AbstractAsyncContextManager[Any]:
+    return _over_http(server) if server.config.get("url") else _over_pipes(server)
+
+
+def _over_pipes(server: Server) -> AbstractAsyncContextManager[Any]:
+    """The SDK passes on only HOME, LOGNAME, SHELL, TERM and USER, so none of Handrail's own secrets."""
+    program, *arguments = server.config["command"]
+    beside_handrail = str(Path(sys.executable).parent)
+    environment = {"PATH": os.pathsep.join([os.environ.get("PATH", os.defpath), beside_handrail])}
+    if server.secret:
+        environment[server.config.get("secret_env", "MCP_SECRET")] = server.secret
+    parameters = StdioServerParameters(command=program, args=arguments, env=environment)
+    return stdio_client(parameters, errlog=sys.__stderr__ or sys.stderr)  # A child needs a real file.
+
+
+@asynccontextmanager
+async def _over_http(server: Server) -> AsyncIterator[Any]:
+    url = httpx2.URL(server.config["url"])
+    port = url.port or (443 if url.scheme == "https" else 80)
+    addresses = await asyncio.to_thread(network.resolve, url.host, port)
+    headers = {"user-agent": "Handrail"} | (
+        {"authorization": f"Bearer {server.secret}"} if server.secret else {}
+    )
+    timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
+    async with (
+        httpx2.AsyncClient(
+            transport=_Pinned(addresses), headers=headers, timeout=timeout, trust_env=False
+        ) as client,
+        streamable_http_client(
+            str(url), http_client=client, max_sse_event_size=LARGEST_EVENT, keep_open_on_network_error=True
+        ) as pair,
+    ):
+        yield pair
+
+
+class _Pinned(httpx2.AsyncHTTPTransport):
+    """Connects only to addresses that were checked, and stops redirects before the SDK can follow them."""
+
+    def __init__(self, addresses: list[str]) -> None:
+        super().__init__(limits=httpx2.Limits(keepalive_expiry=2))
+        self.addresses = addresses
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        # A GET resumes the reply to a call that did arrive, so its failure proves nothing about that call.
+        failure = NotDelivered if request.method == "POST" else httpx2.TransportError
+        host = request.url.host
+        for address in self.addresses:
+            pinned = httpx2.Request(
+                request.method,
+                request.url.copy_with(host=address),
+                headers=request.headers,
+                stream=request.stream,
+                extensions={**request.extensions, "sni_hostname": host},
+            )
+            try:
+                response = await super().handle_async_request(pinned)
+            except (httpx2.ConnectError, httpx2.ConnectTimeout):
+                continue
+            status = response.status_code
+            if 300 <= status < 400 or status in TURNED_AWAY:
+                await response.aclose()
+                note = ", and Handrail follows no redirects" if status < 400 else ""
+                raise failure(f"{host} answered {status} {response.reason_phrase}{note}.")
+            return response
+        raise failure(f"Could not connect to {host}.")

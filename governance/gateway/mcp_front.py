@@ -1,0 +1,58 @@
+"""/mcp: the key and the limits are checked here, and the protocol is left to the SDK."""
+
+import asyncio
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+
+from governance.gate import callers
+from governance.gate.callers import Caller
+from governance.gate.rates import TooFast
+from governance.gateway import errands
+from governance.gateway.exchanges import DATABASE_AWAY, Exchange
+from governance.runtime import strict_json
+from governance.runtime.errors import Forbidden, HandrailError
+from governance.runtime.threads import in_thread
+
+INVALID_REQUEST, INTERNAL_ERROR = -32600, -32603
+
+
+async def application(exchange: Exchange) -> None:
+    try:
+        caller = await in_thread(_admit, exchange)
+    except HandrailError as error:
+        headers = {"www-authenticate": "Bearer"} if error.status == 401 else {}
+        if isinstance(error, TooFast):
+            headers["retry-after"] = str(error.retry_after)
+        await exchange.respond(error.status, _error(INVALID_REQUEST, str(error)), headers)
+    except (OperationalError, InterfaceError):
+        reply = _error(INTERNAL_ERROR, f"{DATABASE_AWAY} Nothing was done; try again.")
+        await exchange.respond(503, reply, {"retry-after": "2"})
+    else:
+        server = await _server()
+        await server.serve(exchange, caller)
+
+
+@cache
+def _server() -> asyncio.Future[Any]:
+    """The SDK is large and slow to import, so that waits for the first caller, and keeps off the event loop."""
+    return asyncio.get_running_loop().run_in_executor(None, import_module, "governance.gateway.mcp_server")
+
+
+def _admit(exchange: Exchange) -> Caller:
+    body = exchange.body
+    if exchange.header("origin") not in ("", settings.HANDRAIL_URL):
+        raise Forbidden("Pages of other sites may not call the gateway.")
+    caller = callers.identify(exchange.header("authorization"))
+    agent = caller.agent
+    match strict_json.loads(body) if exchange.scope["method"] == "POST" else None:
+        case {"method": "notifications/cancelled", "params": {"requestId": request_id}}:
+            errands.abandon(agent, errands.request_key(request_id))
+    return caller
+
+
+def _error(code: int, message: str) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": message}}

@@ -1,0 +1,113 @@
+"""Acts as MCP tools, and actions as their results. All of it is plain JSON, as the protocol writes it."""
+
+import json
+from typing import Any
+
+from governance.actions import replies
+from governance.actions.models import Action
+from governance.actions.statuses import Performer, Status
+from governance.gate import facts
+from governance.gate.callers import Caller
+from governance.gateway import wording
+from governance.gateway.models import UpstreamTool
+from governance.policy import Kind
+from governance.register import summaries
+from governance.register.rulebook import Registered
+
+LONGEST_WAIT = 50
+STATUS = "handrail_status"
+STATUS_TOOL = {
+    "name": STATUS,
+    "title": "Check a held call",
+    "description": "Find out what became of a call that was held for approval, and get its result once it has run.",
+    "inputSchema": {
+        "type": "object",
+        "properties": {
+            "id": {"type": "string", "description": "The action's id, from the reply that said it was held."},
+            "wait": {
+                "type": "number",
+                "minimum": 0,
+                "maximum": LONGEST_WAIT,
+                "description": "Seconds to wait for a decision, if there is none yet.",
+            },
+        },
+        "required": ["id"],
+    },
+    "annotations": {"readOnlyHint": True},
+}
+
+
+def offered(caller: Caller) -> list[dict[str, Any]]:
+    """The acts that a call alone can see through: those with a connection, and drafts for a person."""
+    book, agent = caller.book, caller.agent
+    known = UpstreamTool.objects.filter(connection__workspace=book.workspace)
+    upstream = {(tool.connection_id, tool.name): tool for tool in known}
+    tools = []
+    for act in book.within_reach(agent):
+        if not act.builtin and act.name != STATUS and facts.performer(book, act.name) != Performer.AGENT:
+            route = book.connection(act.name, agent.pk)
+            tools.append(_tool(act, upstream.get((route.pk, act.tool)) if route else None))
+    return [*tools, STATUS_TOOL]
+
+
+def _tool(act: Registered, upstream: UpstreamTool | None) -> dict[str, Any]:
+    """In the register's words, or else the reviewed ones. A changed description never reaches a model unread."""
+    assert act.spec is not None
+    reviewed, title = upstream.reviewed if upstream else {}, summaries.title(act.name, act.spec)
+    description = act.spec.description or reviewed.get("description") or title
+    if act.spec.proposal_only:
+        description += " This only drafts it for a person: nothing is sent."
+    tool = {
+        "name": act.name,
+        "title": title,
+        "description": description,
+        "inputSchema": (act.spec.arguments_schema or reviewed.get("inputSchema", {})) | {"type": "object"},
+        "annotations": {
+            "readOnlyHint": act.spec.kind == Kind.READ,
+            "destructiveHint": act.spec.kind == Kind.DESTROY or not act.spec.reversible,
+            "openWorldHint": act.spec.external,
+        },
+    }
+    # 2025 clients take only objects, and any client would hold a changed tool's results to the old schema.
+    if upstream and not upstream.changed_at and reviewed.get("outputSchema", {}).get("type") == "object":
+        tool["outputSchema"] = reviewed["outputSchema"]
+    return tool
+
+
+def result(caller: Caller, action: Action) -> dict[str, Any]:
+    """The upstream's own result if there is one. Anything that is not done is an error, so none can mistake it."""
+    route, outcome = caller.book.connection(action.act, action.agent_id), action.result
+    if route and route.kind == "mcp" and isinstance(outcome, dict) and "content" in outcome:
+        reply = {key: value for key, value in outcome.items() if key != "error"}
+    else:
+        reply = {"content": [text(_account(action))], "isError": action.status != Status.SUCCEEDED}
+        told = replies.describe(action)
+        reply["_meta"] = {
+            "handrail/action": {key: told[key] for key in told.keys() - {"arguments", "result"}}
+        }
+    if action.edited and action.attempts:
+        reply["content"] = [*reply["content"], text(wording.edit_notice(action))]
+    return reply
+
+
+def _account(action: Action) -> str:
+    fetch = f'To get the outcome, call {STATUS} with id "{action.pk}", or make this same call again'
+    if action.status == Status.HELD:
+        then = (
+            "Nothing will be sent"
+            if action.performer == Performer.NOBODY
+            else "Handrail runs it once approved"
+        )
+        return f"{wording.waiting_notice(action)}\n{then}. {fetch}; neither repeats it."
+    if action.pending:
+        return f"Not done yet: Handrail is running it. {fetch}; neither repeats it."
+    detail = f"\n{json.dumps(action.result, ensure_ascii=False)}" if action.status == Status.SUCCEEDED else ""
+    return f"{replies.message(action)} (Action {action.pk}: {action.status}.){detail}"
+
+
+def failure(why: str) -> dict[str, Any]:
+    return {"content": [text(why)], "isError": True}
+
+
+def text(content: str) -> dict[str, str]:
+    return {"type": "text", "text": content}

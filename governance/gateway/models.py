@@ -1,0 +1,57 @@
+import json
+from typing import Any
+
+from django.db import models
+
+from governance.accounts.models import Agent
+from governance.actions.models import Action
+from governance.ledger import canonical, clock
+from governance.register.models import Connection
+
+
+class Errand(models.Model):
+    """An MCP call whose outcome its agent has yet to hear. While it lasts, the same call means the same action."""
+
+    action = models.OneToOneField(Action, models.CASCADE, primary_key=True, related_name="+")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    request_id = models.TextField()
+    """A digest of the id of the latest request that asked. Empty once the client has given up on that one."""
+
+
+class Upstream(models.Model):
+    """When an MCP connection's tools were last listed, and how that went."""
+
+    connection = models.OneToOneField(Connection, models.CASCADE, primary_key=True, related_name="upstream")
+    due_at = models.DateTimeField(default=clock.now)
+    asked = models.BooleanField(default=True)
+    """Someone is waiting for the next listing."""
+    checked_at = models.DateTimeField(null=True)
+    error = models.TextField(default="")
+
+
+class UpstreamTool(models.Model):
+    """A tool as its server describes it now, and as it was when a person accepted it. Both are JSON text."""
+
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="tools", db_index=False)
+    name = models.TextField()
+    offered = models.BooleanField(default=True)
+    current_json = models.TextField()
+    reviewed_json = models.TextField()
+    changed_at = models.DateTimeField(null=True)
+    """Set from a change to a registered tool until a person accepts it, even if the server changes it back."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["connection", "name"], name="upstream_tool_name")]
+
+    @property
+    def current(self) -> dict[str, Any]:
+        return dict(json.loads(self.current_json))
+
+    @property
+    def reviewed(self) -> dict[str, Any]:
+        return dict(json.loads(self.reviewed_json))
+
+    @property
+    def digest(self) -> str:
+        """Forms name a tool by this, so a person accepts only the definition that they were shown."""
+        return canonical.digest(self.current_json)[:32]
