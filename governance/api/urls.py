@@ -7,7 +7,7 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 from ninja.parser import Parser
 
-from governance.api import actions, ladder, problems
+from governance.api import actions, docs, ladder, problems
 from governance.api.auth import Key
 from governance.runtime import strict_json
 from governance.runtime.errors import Invalid
@@ -47,4 +47,8 @@ for kind in (Exception, Http404, HttpError, ValidationError):
 api.add_router("", actions.router)
 api.add_router("", ladder.router)
 
-urlpatterns = [path("api/v1/", api.urls), re_path(r"^api/v1/", no_such_route)]
+urlpatterns = [
+    path("api/docs/", docs.reference, {"api": api}),
+    path("api/v1/", api.urls),
+    re_path(r"^api/v1/", no_such_route),
+]
