@@ -37,8 +37,17 @@ def perform(call: Call) -> Attempt:
     }
     if thread := call.arguments.get("thread_ts"):
         message["thread_ts"] = thread
-    headers = {"authorization": f"Bearer {call.secret}", "content-type": "application/json; charset=utf-8"}
-    url = f"{call.config.get('url', API).rstrip('/')}/chat.postMessage"
+    return _ask("chat.postMessage", message, call.config, call.secret)
+
+
+def probe(config: Mapping[str, Any], secret: str) -> Attempt:
+    """Check the token, and post nothing."""
+    return _ask("auth.test", {}, config, secret)
+
+
+def _ask(method: str, message: Mapping[str, Any], config: Mapping[str, Any], secret: str) -> Attempt:
+    headers = {"authorization": f"Bearer {secret}", "content-type": "application/json; charset=utf-8"}
+    url = f"{config.get('url', API).rstrip('/')}/{method}"
     try:
         reply = http.post(url, json.dumps(message).encode(), headers)
     except http.RequestFailed as error:

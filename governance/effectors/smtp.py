@@ -101,7 +101,7 @@ def perform(call: Call) -> Attempt:
     except smtplib.SMTPResponseException as error:
         unclear = sending and not 400 <= error.smtp_code < 600
         ending = Ending.UNKNOWN if unclear else Ending.RETRY if error.smtp_code < 500 else Ending.FAILED
-        return Attempt.error(ending, f"The mail server answered: {_reply(error.smtp_code, error.smtp_error)}")
+        return Attempt.error(ending, _answered(error))
     except (network.PrivateHost, ssl.SSLCertVerificationError, smtplib.SMTPNotSupportedError) as error:
         return Attempt.error(Ending.FAILED, str(error))
     except OSError as error:
@@ -111,15 +111,39 @@ def perform(call: Call) -> Attempt:
             )
         return Attempt.error(Ending.RETRY, f"Could not reach the mail server ({error}).")
     finally:
-        with suppress(OSError):
-            server.putcmd("quit")
-        server.close()
+        _hang_up(server)
 
     result = {"message_id": str(message["Message-ID"]), "accepted": accepted, "refused": refused}
     if refused:
         cause = f"Sent to {len(accepted)} of {len(replies)} recipients; the mail server refused the rest."
         return Attempt.error(Ending.FAILED, cause, **result)
     return Attempt(Ending.SUCCEEDED, result)
+
+
+def probe(config: Mapping[str, Any], secret: str) -> Attempt:
+    """Connect and sign in, and send nothing."""
+    server = _Server(timeout=TIMEOUT_SECONDS, local_hostname="handrail")
+    try:
+        open_session(server, config, secret)
+    except smtplib.SMTPResponseException as error:
+        return Attempt.error(Ending.FAILED, _answered(error))
+    except network.PrivateHost as error:
+        return Attempt.error(Ending.FAILED, str(error))
+    except OSError as error:
+        return Attempt.error(Ending.FAILED, f"Could not open a session with the mail server ({error}).")
+    finally:
+        _hang_up(server)
+    return Attempt(Ending.SUCCEEDED)
+
+
+def _hang_up(server: _Server) -> None:
+    with suppress(OSError):
+        server.putcmd("quit")
+    server.close()
+
+
+def _answered(error: smtplib.SMTPResponseException) -> str:
+    return f"The mail server answered: {_reply(error.smtp_code, error.smtp_error)}"
 
 
 def _reply(code: int, text: bytes | str) -> str:

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import json
+import uuid
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -50,6 +51,12 @@ def deliver(url: str, secret: str, message_id: str, payload: Mapping[str, Any]) 
     )
     result = {"error": f"The receiver answered {reply.status}.", "status": reply.status, "body": reply.data}
     return Attempt(ending, result, reply.retry_after)
+
+
+def probe(config: Mapping[str, Any], secret: str) -> Attempt:
+    """The specification has no dry run, so deliver an event that asks for nothing."""
+    message_id = str(uuid.uuid4())
+    return deliver(config["url"], secret, message_id, {"type": "handrail.test", "id": message_id, "data": {}})
 
 
 def check(arguments: Mapping[str, Any]) -> None:

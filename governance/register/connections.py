@@ -20,7 +20,7 @@ from governance.runtime.errors import Invalid
 def save_connection(
     workspace: Workspace, spec: ConnectionSpec, secret: str | None, *, actor: Actor
 ) -> Connection:
-    """Create or replace a connection. With no `secret`, it keeps the one that it has."""
+    """Create or replace a connection. A `secret` of None keeps the one that it has; an empty one removes it."""
     workspaces.lock(workspace)
     connection = workspace.connections.filter(name=spec.name).first() or Connection(
         workspace=workspace, name=spec.name, kind=spec.kind
@@ -34,6 +34,8 @@ def save_connection(
     if secret and secret != connection.secret():
         connection.encrypted_secret = keyring.encrypt(secret)
         after["secret"] = "(new)"
+    elif secret == "" and connection.encrypted_secret:
+        connection.encrypted_secret, after["secret"] = "", "(removed)"
     if spec.kind in ("webhook", "slack") and not connection.encrypted_secret:
         raise Invalid.field("secret", f"a {spec.kind} connection needs one")
 

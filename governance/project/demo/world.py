@@ -84,6 +84,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"]))
+        if self.path == "/slack/auth.test":
+            self._answer(200, json.dumps({"ok": True}))
+            return
         if self.path == "/slack/chat.postMessage":
             message = json.loads(body)
             self.world.arrive(
