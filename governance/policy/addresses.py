@@ -1,5 +1,6 @@
 """Reading people's addresses the way a mail server will."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from email import errors, policy
@@ -7,6 +8,9 @@ from typing import Any
 
 LONGEST_FIELD = 1_000
 MOST_RECIPIENTS = 500
+_MAILBOX = r"[\w+-]+(?:\.[\w+-]+)*@[\w-]+(?:\.[\w-]+)*"
+PLAIN = re.compile(rf"({_MAILBOX})|(\w+(?: \w+)*) <({_MAILBOX})>", re.ASCII)
+"""The usual spellings, which have only one reading. The full parser takes a hundred times as long."""
 
 
 class BadAddress(ValueError):
@@ -36,6 +40,8 @@ def parse(text: str) -> list[Address]:
         return []
     if len(text) > LONGEST_FIELD:
         raise BadAddress(f"is longer than {LONGEST_FIELD:,} characters; give the addresses as a list")
+    if plain := PLAIN.fullmatch(text):
+        return [Address(plain[2] or "", plain[1] or plain[3])]
     problem = BadAddress(f"{text[:80]!r} is not an email address")
     if len(text.splitlines()) > 1:
         raise problem
