@@ -37,7 +37,9 @@ class Effect:
 
     @property
     def digest(self) -> str:
-        return canonical.digest(json.dumps([[entry.data | {"at": ""} for entry in self.entries], self.loosens]))
+        return canonical.digest(
+            json.dumps([[entry.data | {"at": ""} for entry in self.entries], self.loosens])
+        )
 
     @property
     def differences(self) -> list[tuple[Entry, list[tuple[str, str, str]]]]:
@@ -51,7 +53,7 @@ def review_then_save(
     """None once the change is saved. Otherwise the page to show, which posts the same fields here again.
 
     A change is reviewed if it loosens anything or bears on recent actions, and one that loosens needs
-    step-up as well. `title` completes "Confirm to …". Errors from `save` pass through, with nothing saved.
+    step-up as well. `title` completes "You are about to …". Errors from `save` pass through, with nothing saved.
     """
     with transaction.atomic():
         rehearsed = _make(save, request.member)
@@ -61,7 +63,7 @@ def review_then_save(
         replay = whatif.replay(rehearsed.before, rehearsed.after)
         if rehearsed.loosens or replay.total:
             return _review_page(request, rehearsed, replay, title, back)
-    if rehearsed.loosens and (prompt := confirm_first(request, title)):
+    if rehearsed.loosens and (prompt := confirm_first(request, f"You are about to {title}.")):
         return prompt
 
     with transaction.atomic():
@@ -82,11 +84,13 @@ def _make(save: Save, member: Member) -> Effect:
     return Effect(before, after, written, loosens)
 
 
-def _review_page(request: Visit, effect: Effect, replay: whatif.Replay, title: str, back: str) -> HttpResponse:
+def _review_page(
+    request: Visit, effect: Effect, replay: whatif.Replay, title: str, back: str
+) -> HttpResponse:
     carried = [
         (name, value)
         for name, values in request.POST.lists()
-        if name not in ("csrfmiddlewaretoken", "reviewed")
+        if name not in ("csrfmiddlewaretoken", "code", "passkey", "reviewed")
         for value in values
     ]
     context = {
@@ -105,7 +109,9 @@ def _differences(data: dict[str, Any]) -> list[tuple[str, str, str]]:
     before, after = data.get("before"), data.get("after")
     if not (isinstance(before, dict) and isinstance(after, dict)):
         return []
-    return [(name.replace("_", " ").capitalize(), plain(before.get(name)), plain(after[name])) for name in after]
+    return [
+        (name.replace("_", " ").capitalize(), plain(before.get(name)), plain(after[name])) for name in after
+    ]
 
 
 def plain(value: Any) -> str:

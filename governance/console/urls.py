@@ -1,4 +1,25 @@
-from django.urls import URLPattern
+from django.urls import include, path
+
+from governance.console import agent_keys, agents, connections, settings
 
 app_name = "console"
-urlpatterns: list[URLPattern] = []
+
+pages = [
+    path("settings/", settings.settings, name="settings"),
+    path("settings/stop/", settings.stop, name="stop"),
+    path("settings/resume/", settings.resume, name="resume"),
+    path("settings/connections/", connections.index, name="connections"),
+    path("settings/connections/<str:name>/", connections.edit, name="connection"),
+    path("settings/connections/<str:name>/test/", connections.test, name="test_connection"),
+    path("settings/connections/new/<str:kind>/", connections.add, name="add_connection"),
+    path("agents/", agents.index, name="agents"),
+    path("agents/<str:name>/", agents.overview, name="agent"),
+    path("agents/<str:name>/settings/", agents.settings, name="agent_settings"),
+    path("agents/<str:name>/pause/", agents.pause, name="pause_agent"),
+    path("agents/<str:name>/resume/", agents.resume, name="resume_agent"),
+    path("agents/<str:name>/pins/", agents.pins, name="pins"),
+    path("agents/<str:name>/keys/", agent_keys.issue, name="issue_key"),
+    path("agents/<str:name>/keys/<int:key>/revoke/", agent_keys.revoke, name="revoke_key"),
+    path("agents/<str:name>/keys/<int:key>/arrival/", agent_keys.arrival, name="arrival"),
+]
+urlpatterns = [path("w/<slug:slug>/", include(pages))]

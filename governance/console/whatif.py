@@ -164,7 +164,9 @@ def _groups(present: Rulebook, changed: Rulebook) -> Iterator[tuple[Any, ...]]:
                 "acts": acts,
                 "every_act": bool(agents),
                 "read": json.dumps({name: sorted(fields) for name, fields in read.items() if fields}),
-                "dearest": max((one.act.cost for pair in rules.values() for one in pair if one.act), default=0),
+                "dearest": max(
+                    (one.act.cost for pair in rules.values() for one in pair if one.act), default=0
+                ),
                 "most": MOST_ACTIONS,
             },
         )
@@ -190,7 +192,8 @@ class _Judge:
         kind = _kind(old, arguments), alike or _kind(new, arguments)
         if kind not in known:
             before, after = (
-                decide(Facts(rules, arguments, self.circumstances(rules, digest, then))) for rules in (old, new)
+                decide(Facts(rules, arguments, self.circumstances(rules, digest, then)))
+                for rules in (old, new)
             )
             agent = self.books[0].agents[agent_id].name
             known[kind] = Shift(agent, act, before.outcome, after.outcome, after.explanation)

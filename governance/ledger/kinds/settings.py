@@ -10,6 +10,7 @@ WORDING = {
     "act.changed": "{actor} changed {after} of {act}",
     "connection.created": "{actor} added the connection {connection}",
     "connection.changed": "{actor} changed {after} of the connection {connection}",
+    "connection.tested": "{actor} tested the connection {connection}, and it {outcome}",
     "suppression.added": "{actor} suppressed {address}",
     "suppression.removed": "{actor} lifted the suppression of {address}",
     "allowance.granted": "{actor} allowed {agent} the safe acts of {toolkit}",

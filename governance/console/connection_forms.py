@@ -1,0 +1,159 @@
+"""Adding and changing a connection. A secret goes in, and never comes back out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cryptography.fernet import InvalidToken
+from django import forms
+
+from governance.accounts.models import Workspace
+from governance.console.forms import SpecForm, checked
+from governance.ledger.actors import Actor
+from governance.register import connections
+from governance.register.connection_spec import ConnectionSpec
+from governance.register.models import Connection
+from governance.runtime import keyring
+from governance.runtime.errors import Conflict, Forbidden, Invalid
+from governance.web.access import Visit
+
+
+@dataclass(frozen=True)
+class Sort:
+    label: str
+    icon: str
+    settings: tuple[str, ...]
+    address: str
+    secret: tuple[str, str]
+    test: str
+    needs_secret: bool = False
+
+
+SORTS = {
+    "smtp": Sort(
+        "Mail server",
+        "mail",
+        ("url", "sender"),
+        "Such as smtp+tls://USER@mail.example.com:587. Use smtps:// for port 465, or smtp:// for no encryption.",
+        ("Password", "For the user in the address, if the server asks for one."),
+        "Connects and signs in. No email is sent.",
+    ),
+    "slack": Sort(
+        "Slack",
+        "message-square",
+        ("url", "channel"),
+        "Leave this empty for Slack itself.",
+        ("Bot token", "It starts with xoxb-, and needs the chat:write scope."),
+        "Asks Slack whether the token is good. Nothing is posted.",
+        needs_secret=True,
+    ),
+    "webhook": Sort(
+        "Webhook",
+        "webhook",
+        ("url", "deduplicates"),
+        "Where Handrail posts each action, such as https://crm.example.com/handrail.",
+        ("Signing secret", "The receiver uses the same one to check that a delivery came from Handrail."),
+        "A webhook has no dry run, so this delivers one signed handrail.test event, with no data.",
+        needs_secret=True,
+    ),
+    "mcp": Sort(
+        "MCP server",
+        "plug",
+        ("url",),
+        "Its streamable HTTP address, such as https://tools.example.com/mcp.",
+        ("Bearer token", "If the server asks for one."),
+        "Lists the server's tools for you to review. None is called.",
+    ),
+}
+
+
+def seal_secret(request: Visit) -> None:
+    """Review, step-up and error pages post the fields again, so from here on the secret travels encrypted."""
+    fields = request.POST.copy()
+    if typed := fields.pop("secret", [""])[-1].strip():
+        fields["sealed"] = keyring.encrypt(_seal(request) + typed)
+    request.POST = fields  # type: ignore[assignment]
+
+
+def _seal(request: Visit) -> str:
+    """Keeps a sealed secret to one person and one form, and tells it from those in the database."""
+    return f"form {request.member.pk} {request.path}\n"
+
+
+class ConnectionForm(SpecForm):
+    name = forms.CharField(
+        help_text="Acts name their connection by this, such as crm. It cannot change later."
+    )
+    url = forms.CharField(label="Address", required=False)
+    sender = forms.CharField(
+        required=False, help_text="Whom the email is from, such as Support <help@example.com>."
+    )
+    channel = forms.CharField(required=False, help_text="Where a message goes if it names no channel.")
+    deduplicates = forms.BooleanField(
+        label="The receiver drops repeats",
+        required=False,
+        help_text="If it ignores a webhook-id that it has seen, Handrail retries a delivery that got no answer.",
+    )
+    secret = forms.CharField(required=False, widget=forms.PasswordInput({"autocomplete": "new-password"}))
+    no_secret = forms.BooleanField(label="Remove the stored one", required=False)
+    sealed = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, request: Visit, kind: str, connection: Connection | None = None) -> None:
+        self.kind, self.sort, self.connection, self.seal = kind, SORTS[kind], connection, _seal(request)
+        super().__init__(request.POST or None, self.values(connection.config) if connection else {})
+        stored = bool(connection and connection.encrypted_secret)
+        wanted = {"seen", "secret", "sealed", *self.sort.settings}
+        wanted |= {"name"} if connection is None else set()
+        wanted |= {"no_secret"} if stored and not self.sort.needs_secret else set()
+        self.fields = {name: field for name, field in self.fields.items() if name in wanted}
+        self.fields["url"].help_text = self.sort.address
+        label, hint = self.sort.secret
+        if request.POST.get("sealed"):
+            hint = "The one that you just typed is remembered. Type another to replace it."
+        elif stored:
+            hint = "One is stored, and is never shown. Leave this empty to keep it."
+        self.fields["secret"].label, self.fields["secret"].help_text = label, hint
+
+    def values(self, config: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: config.get(name, ConnectionSpec.model_fields[name].default) for name in self.sort.settings
+        }
+
+    def new_secret(self) -> str | None:
+        """None keeps the stored secret, and an empty one removes it."""
+        if self.cleaned_data.get("no_secret"):
+            return ""
+        if not self.cleaned_data["sealed"]:
+            return None
+        try:
+            seal, _, secret = keyring.decrypt(self.cleaned_data["sealed"]).partition("\n")
+        except InvalidToken:
+            seal = secret = ""
+        if f"{seal}\n" != self.seal:
+            raise Invalid.field("secret", "type it again")
+        if not (secret.isascii() and secret.isprintable()):
+            raise Invalid.field("secret", "may hold only plain letters, digits and punctuation")
+        return secret
+
+    def save(self, workspace: Workspace, *, actor: Actor) -> None:
+        identity = {
+            "name": self.connection.name if self.connection else self.cleaned_data["name"],
+            "kind": self.kind,
+        }
+        spec = checked(ConnectionSpec, identity | self.values(self.cleaned_data))
+        secret, current = self.new_secret(), workspace.connections.filter(name=spec.name).first()
+        if current and not self.connection:
+            raise Invalid.field("name", "there is already a connection of this name")
+        if current:
+            spec = checked(ConnectionSpec, identity | self.merged(spec.config(), current, secret))
+        connections.save_connection(workspace, spec, secret, actor=actor)
+
+    def merged(self, mine: dict[str, Any], current: Connection, secret: str | None) -> dict[str, Any]:
+        """A secret goes only to the address that the person who typed it was looking at."""
+        if "command" in current.config:
+            raise Forbidden("This connection starts a program, so only a workspace file can change it.")
+        config = current.config | self.changes(self.values(mine), self.values(current.config))
+        if secret and config["url"] != mine["url"]:
+            raise Conflict("Someone else changed the address while you were editing. Reload, and check it.")
+        if secret is None and current.encrypted_secret and config["url"] != current.config["url"]:
+            raise Invalid.field("secret", "the stored one is never sent to a new address, so type it again")
+        return config
