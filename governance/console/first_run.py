@@ -14,12 +14,13 @@ from governance.accounts.models import Agent
 from governance.console import reach
 from governance.gate import facts, intake
 from governance.policy import Kind, Outcome
+from governance.register import schemas
 from governance.register.act_spec import ActSpec
 from governance.register.rulebook import Rulebook
 from governance.runtime.errors import Invalid
 
 MOST_TRIED = 50
-SAMPLES = {"integer": 1, "number": 1, "boolean": False, "array": [], "object": {}}
+ADDRESS = "sample@example.org"
 
 
 @dataclass(frozen=True)
@@ -84,12 +85,8 @@ def _curl(route: str, key: str, *options: str) -> str:
 
 def _sample(spec: ActSpec) -> dict[str, Any]:
     """A guess at the least that the schema accepts."""
-    arguments: dict[str, Any] = {}
-    for name in [*spec.arguments_schema.get("required", ()), *spec.recipients[:1]]:
-        field = spec.properties.get(name)
-        field = field if isinstance(field, dict) else {}
-        if name in spec.recipients:
-            arguments[name] = ["sample@example.org"] if field.get("type") == "array" else "sample@example.org"
-        else:
-            arguments[name] = next(iter(field.get("enum", ())), SAMPLES.get(str(field.get("type")), "sample"))
+    names = [*spec.arguments_schema.get("required", ()), *spec.recipients[:1]]
+    arguments = {name: schemas.sample(spec.properties.get(name)) for name in names}
+    for name in arguments.keys() & spec.recipients:
+        arguments[name] = [ADDRESS] if isinstance(arguments[name], list) else ADDRESS
     return arguments

@@ -35,3 +35,11 @@ def problems(validator: Any, arguments: dict[str, Any]) -> dict[str, str]:
             dotted(path), message if len(message) < 240 else f"{message[:80]} … {message[-150:]}"
         )
     return found
+
+
+def sample(field: Any) -> Any:
+    """A guess at a value that the field accepts, for a snippet."""
+    if not isinstance(field, dict):
+        return "sample"
+    by_type = {"integer": 1, "number": 1, "boolean": False, "array": [], "object": {}}
+    return (field.get("enum") or [by_type.get(str(field.get("type")), "sample")])[0]
