@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from governance.accounts.models import Agent, Grader, Key
 from governance.ledger import canonical, clock, entries
 from governance.ledger.actors import Actor
 from governance.runtime.errors import Invalid
+from governance.runtime.sql import fetch_row
 
 SHORTEST = 32
 
@@ -28,14 +29,12 @@ class Bearer:
 
 def identify(secret: str) -> Bearer | None:
     """One query, never cached: a revoked key or a changed rule takes effect on the very next request."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """SELECT k.workspace_id, k.agent_id, k.grader_id, w.rules_version
-               FROM accounts_key k JOIN accounts_workspace w ON w.id = k.workspace_id
-               WHERE k.digest = %s AND (k.ends_at IS NULL OR k.ends_at > clock_timestamp())""",
-            [canonical.digest(secret)],
-        )
-        row = cursor.fetchone()
+    row = fetch_row(
+        """SELECT k.workspace_id, k.agent_id, k.grader_id, w.rules_version
+           FROM accounts_key k JOIN accounts_workspace w ON w.id = k.workspace_id
+           WHERE k.digest = $1 AND (k.ends_at IS NULL OR k.ends_at > clock_timestamp())""",
+        canonical.digest(secret),
+    )
     return Bearer(*row) if row else None
 
 

@@ -8,10 +8,10 @@ from governance.runtime.errors import Invalid
 
 # Both patterns are also database constraints, so they keep to what Python and Postgres read alike.
 SHAPE = r"^[a-z][a-z0-9_.+-]*:\S(.*\S)?$"
+_FILLER = r"[\s./?*_#<>()\[\]-]*"
 PLACEHOLDER = (
-    r"^[^:]*:[^a-z0-9]*"
-    r"(tbd|tba|tbc|todo|to do|various|n/a|n\.a|na|none|null|nil|unknown|misc|other|several|multiple"
-    r"|placeholder|pending|later|xxx+)?[^a-z0-9\u0080-\uffff]*$"
+    rf"^[^:]*:{_FILLER}(tbd|tba|tbc|todo|to do|various|n/a|n\.a|na|none|null|nil|unknown|misc|other|several"
+    rf"|multiple|placeholder|pending|later|xxx+)?{_FILLER}$"
 )
 
 

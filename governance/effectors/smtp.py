@@ -6,8 +6,9 @@ import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from email import policy
+from email.header import Header
 from email.message import EmailMessage
-from email.utils import formatdate, parseaddr
+from email.utils import formataddr, formatdate, parseaddr
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -52,14 +53,20 @@ def check(arguments: Mapping[str, Any]) -> None:
         )
 
 
+def _address_header(texts: list[str]) -> str:
+    found = [address for text in texts for address in policy.default.header_factory("To", text).addresses]
+    return ",\n ".join(formataddr((address.display_name, address.addr_spec)) for address in found)
+
+
 def compose(call: Call) -> EmailMessage:
     sender = call.config["sender"]
-    message = EmailMessage(policy.SMTP)
-    message["From"] = sender
+    # These headers are folded here, since the modern policy's folding can drop spaces and quotes.
+    message = EmailMessage(policy.SMTP.clone(refold_source="none"))
+    message.set_raw("From", _address_header([sender]))
     for field in ("to", "cc"):
         if listed := _listed(call.arguments.get(field)):
-            message[field.capitalize()] = ", ".join(listed)
-    message["Subject"] = call.arguments.get("subject", "")
+            message.set_raw(field.capitalize(), _address_header(listed))
+    message.set_raw("Subject", Header(call.arguments.get("subject", ""), header_name="Subject").encode())
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = f"<{call.id}@{parseaddr(sender)[1].rpartition('@')[2]}>"
     message.set_content(call.arguments.get("body", ""), cte="quoted-printable")

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection, transaction
-from django.db.models import F, Q
+from django.db import transaction
 
 from governance.accounts.models import Agent, Member
 from governance.actions import artifacts, moves, runs
-from governance.actions.models import Action, Run
+from governance.actions.models import Action
 from governance.actions.statuses import Performer, Status
-from governance.gate import budgets, facts, intake
+from governance.gate import facts, intake, precedents
 from governance.gate.facts import Ruling
 from governance.ledger import actors, canonical, clock, entries
 from governance.policy import FLAGS, Outcome, Role
@@ -21,9 +20,9 @@ from governance.register import rulebook, summaries
 from governance.register.rulebook import Rulebook
 from governance.runtime import strict_json
 from governance.runtime.errors import Forbidden, Invalid
+from governance.runtime.sql import insert_together
 from ladder import evidence
 
-REPEAT_WINDOW = timedelta(hours=1)
 FIRST_MOVE = {
     Outcome.REFUSE: ("action.refused", Status.REFUSED),
     Outcome.SHADOW: ("action.shadowed", Status.SHADOWED),
@@ -66,14 +65,9 @@ def propose(proposal: Proposal, *, actor: Agent | Member, book: Rulebook | None 
     action = _draft(proposal, content, book, agent or actor)
 
     with transaction.atomic():
-        precedent = None
-        if agent:
-            _take_turn(agent, action)
-            if replayed := _replay(action):
-                return Answer(moves.up_to_date(replayed), created=False)
-            precedent = _precedent(action)
-            if precedent and not precedent.overruled_at:
-                return Answer(precedent, created=False)
+        past = precedents.look_back(agent, action) if agent else precedents.Precedents()
+        if earlier := past.replayed or past.twin:
+            return Answer(_answered_before(moves.whole().get(pk=earlier), action), created=False)
         intake.check_arguments(book, proposal.act, agent_id, proposal.arguments)
         now = facts.circumstances(
             book,
@@ -84,16 +78,15 @@ def propose(proposal: Proposal, *, actor: Agent | Member, book: Rulebook | None 
             flags=proposal.flags,
             profile=proposal.profile,
         )
-        if agent:
-            now = replace(
-                now,
-                credits_left=budgets.credits_left(agent),
-                too_many_waiting=budgets.too_many_waiting(agent),
-                repeat=precedent is not None,
-            )
+        now = replace(
+            now,
+            credits_left=past.credits_left,
+            too_many_waiting=past.too_many_waiting,
+            repeat=past.feedback is not None,
+        )
         ruling = facts.rule_on(book, proposal.act, agent_id, proposal.arguments, now)
-        if precedent and ruling.verdict.rules == ["repeat"]:
-            action.feedback = precedent.feedback
+        if past.feedback and ruling.verdict.rules == ["repeat"]:
+            action.feedback = past.feedback
         _record(action, ruling, proposal, book, actor=actor.actor)
     return Answer(action, created=True)
 
@@ -142,34 +135,10 @@ def _draft(proposal: Proposal, content: str, book: Rulebook, proposer: Agent | M
     return action
 
 
-def _take_turn(agent: Agent, action: Action) -> None:
-    """Queue behind proposals that could change this one's answer: its twins, or all that share its budget."""
-    budgeted = agent.credits_per_day or agent.waiting
-    subject = "" if budgeted else action.idempotency_key or action.fingerprint
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"propose/{agent.pk}/{subject}"]
-        )
-
-
-def _replay(action: Action) -> Action | None:
-    if not action.idempotency_key:
-        return None
-    earlier = moves.whole().filter(agent=action.agent_id, idempotency_key=action.idempotency_key).first()
-    if earlier and earlier.request_digest != action.request_digest and not earlier.erased_at:
+def _answered_before(earlier: Action, draft: Action) -> Action:
+    if draft.idempotency_key and earlier.request_digest != draft.request_digest and not earlier.erased_at:
         raise Invalid.field("Idempotency-Key", "was already used for a different request")
-    return earlier
-
-
-def _precedent(action: Action) -> Action | None:
-    """The same proposal, if a person overruled it or it is still waiting untouched."""
-    recent = Q(run=action.run_id) if action.run_id else Q(overruled_at__gt=clock.now() - REPEAT_WINDOW)
-    wanted = Q(overruled_at__isnull=False) & recent
-    if not action.idempotency_key:
-        wanted |= Q(status=Status.HELD, run=action.run_id, overruled_at=None, expires_at__gt=clock.now())
-    same = Action.objects.filter(wanted, agent=action.agent_id, fingerprint=action.fingerprint)
-    found = same.order_by(F("overruled_at").desc(nulls_last=True)).values_list("pk", flat=True).first()
-    return moves.whole().get(pk=found) if found else None
+    return moves.up_to_date(earlier)
 
 
 def _record(
@@ -202,10 +171,10 @@ def _record(
     data |= {"origin": action.origin, "cost": action.cost, "context_digest": action.digest_of(context)}
     if action.run:
         data["run"] = action.run.name
-        Run.objects.bulk_create([action.run], ignore_conflicts=True)
-    action.save(force_insert=True)
-    action.revision.save(force_insert=True)
-    entries.record(action.workspace_id, kind, actor=actor, action=action.pk, **moves.subject(action), **data)
+    entry = entries.draft(
+        action.workspace_id, kind, actor=actor, action=action.pk, **moves.subject(action), **data
+    )
+    insert_together([action, action.revision, entry], unless_present=[action.run] if action.run else [])
     if outcome == Outcome.SHADOW:
         evidence.note_shadowed(action)
     moves.wake_performer(action)

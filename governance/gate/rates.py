@@ -1,13 +1,12 @@
 """An agent's request rate, counted in Postgres so that every process shares it."""
 
-from django.db import connection
-
 from governance.accounts.models import Agent
 from governance.runtime.errors import HandrailError
+from governance.runtime.sql import fetch_row
 
 # The table is unlogged: counting costs no disk flush, and a crash merely starts a new minute.
 COUNT = """
-    INSERT INTO gate_requests AS r (agent_id, since, count) VALUES (%s, clock_timestamp(), 1)
+    INSERT INTO gate_requests AS r (agent_id, since, count) VALUES ($1, clock_timestamp(), 1)
     ON CONFLICT (agent_id) DO UPDATE SET
         count = CASE WHEN r.since > EXCLUDED.since - interval '1 minute' THEN r.count + 1 ELSE 1 END,
         since = CASE WHEN r.since > EXCLUDED.since - interval '1 minute' THEN r.since ELSE EXCLUDED.since END
@@ -26,8 +25,6 @@ class TooFast(HandrailError):
 def count_request(agent: Agent) -> None:
     if not agent.requests_per_minute:
         return
-    with connection.cursor() as cursor:
-        cursor.execute(COUNT, [agent.pk])
-        count, seconds_left = cursor.fetchone()
+    count, seconds_left = fetch_row(COUNT, agent.pk)
     if count > agent.requests_per_minute:
         raise TooFast(agent.requests_per_minute, max(1, min(60, seconds_left)))

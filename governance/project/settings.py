@@ -74,6 +74,7 @@ DATABASES = {"default": env.db_url_config(postgres.url(), engine="django.db.back
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 3,
+    "prepare_threshold": 5,  # The ORM binds on the client, so this only lets `runtime.sql` prepare.
     "pool": {"min_size": 1, "max_size": 20, "timeout": 3, "max_idle": 20, "reconnect_timeout": 3},
     **DATABASES["default"].get("OPTIONS", {}),
 }

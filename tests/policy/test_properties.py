@@ -1,0 +1,146 @@
+"""What holds for every mix of settings. The level table is read from levels.csv, not from the code."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+from hypothesis import find, given, settings
+from hypothesis import strategies as st
+
+from governance.policy import (
+    FLAGS,
+    ActRules,
+    AgentRules,
+    Circumstances,
+    Facts,
+    Kind,
+    Level,
+    Mode,
+    Risk,
+    Rules,
+    Rung,
+    WorkspaceRules,
+    decide,
+)
+
+TABLE = {
+    (row["level"], row["risk"], row["reversible"] == "true", row["external"] == "true"): row["verdict"]
+    for row in csv.DictReader((Path(__file__).parent / "levels.csv").read_text().splitlines())
+}
+
+
+def terms(enum):
+    return st.sampled_from([term.value for term in enum])
+
+
+def mostly(usual, otherwise):
+    """Strict settings are rare, so that many examples get as far as running."""
+    return st.integers(0, 9).flatmap(lambda roll: otherwise if roll == 9 else st.just(usual))
+
+
+flags = st.lists(st.sampled_from(list(FLAGS)), max_size=2)
+argument_rules = st.fixed_dictionaries(
+    {"when": st.sampled_from(["args.n > 5", "true", "args.missing"])},
+    optional={
+        "risk": terms(Risk),
+        "reversible": st.booleans(),
+        "quorum": st.integers(1, 3),
+        "refuse": st.booleans(),
+    },
+)
+acts = st.builds(
+    ActRules,
+    kind=terms(Kind),
+    risk=terms(Risk),
+    reversible=st.booleans(),
+    external=st.booleans(),
+    note=st.booleans(),
+    recipients=mostly((), st.just(["to"])),
+    rules=mostly((), st.lists(argument_rules, max_size=2)),
+    requires_approval=mostly(False, st.booleans()),
+    reserved_for_human=mostly(False, st.booleans()),
+    proposal_only=mostly(False, st.booleans()),
+)
+facts = st.builds(
+    Facts,
+    rules=st.builds(
+        Rules,
+        name=st.just("t.act"),
+        act=acts,
+        workspace=st.builds(
+            WorkspaceRules,
+            level=terms(Level),
+            team_domains=st.just(["team.example"]),
+            ladder_enforced=st.booleans(),
+        ),
+        agent=st.builds(
+            AgentRules,
+            mode=terms(Mode),
+            profiles=st.fixed_dictionaries({"p": terms(Mode)}),
+            escalate_on=flags,
+        ),
+    ),
+    arguments=st.fixed_dictionaries(
+        {
+            "n": st.integers(0, 10),
+            "to": st.lists(
+                st.sampled_from(["a@team.example", "b@team.example", "c@out.example"]), max_size=2
+            ),
+        }
+    ),
+    circumstances=st.builds(
+        Circumstances,
+        flags=mostly((), flags),
+        profile=st.sampled_from([None, "p"]),
+        outbound_open=mostly(True, st.booleans()),
+        toolkit_allowed=st.booleans(),
+        rung=st.none() | terms(Rung),
+        ungraded=mostly(False, st.booleans()),
+    ),
+)
+
+
+def with_act(facts, **changes):
+    return replace(facts, rules=replace(facts.rules, act=replace(facts.rules.act, **changes)))
+
+
+def test_the_examples_reach_every_outcome():
+    search = settings(phases=["generate"], max_examples=600)
+    for outcome in ("run", "hold", "shadow", "refuse"):
+        assert find(
+            facts, lambda example, outcome=outcome: decide(example).outcome == outcome, settings=search
+        )
+
+
+@settings(max_examples=600)
+@given(facts)
+def test_nothing_runs_that_the_level_table_does_not_run(facts):
+    act = facts.rules.act
+    if TABLE[facts.rules.workspace.level, act.risk, act.reversible, act.external] != "run":
+        assert decide(facts).outcome != "run"
+
+
+@settings(max_examples=200)
+@given(facts)
+def test_the_floor_always_refuses(facts):
+    assert decide(with_act(facts, risk="critical", reversible=False, external=True)).outcome == "refuse"
+
+
+@settings(max_examples=200)
+@given(facts, argument_rules)
+def test_an_argument_rule_never_loosens(facts, rule):
+    before, after = decide(facts), decide(with_act(facts, rules=[*facts.rules.act.rules, rule]))
+    assert after.outcome != "run" or before.outcome == "run"
+    assert before.outcome != "refuse" or after.outcome == "refuse"
+    assert after.role.at_least(before.role) and after.assurance.at_least(before.assurance)
+    assert after.quorum >= before.quorum
+
+
+@settings(max_examples=200)
+@given(facts)
+def test_an_allowance_lifts_the_mode_and_nothing_else(facts):
+    without, allowed = (
+        set(decide(replace(facts, circumstances=replace(facts.circumstances, toolkit_allowed=value))).rules)
+        for value in (False, True)
+    )
+    assert allowed <= without and without - allowed <= {"mode"}
