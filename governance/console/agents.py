@@ -53,7 +53,7 @@ def overview(request: Visit, name: str) -> HttpResponse:
     context = {
         "agent": agent,
         "mode": MODES[Mode(agent.mode)],
-        "credits_left": budgets.credits_left(agent),
+        "spent": budgets.credits_spent_today(agent) if agent.credits_per_day else None,
         "keys": keys.live_keys(agent).order_by("-pk"),
         "newest_key": first_run.newest_key(agent),
         "overlaps": agent_keys.OVERLAPS,
