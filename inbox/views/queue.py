@@ -1,26 +1,129 @@
-"""The list of what waits."""
+"""The lists, and the frame in which a card opens beside one."""
 
+from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
-from django.http import HttpResponse
+from django.db.models import Count, Min
+from django.http import HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import render
-from django.urls import path
+from django.template.loader import render_to_string
+from django.urls import URLPattern, path
 
 from governance.actions import moves
-from governance.actions.statuses import Status
-from governance.policy import Role
+from governance.actions.models import Action
+from governance.gate import facts
+from governance.ledger import clock
+from governance.policy import Risk, Role
+from governance.register import rulebook
 from governance.web.access import Visit, page
+from inbox.queue import lists
+from inbox.queue.filters import Filters
+from inbox.queue.lists import LISTS, WAITING, List, Place
 
 
 def beside_the_list(request: Visit, card: dict[str, Any], status: int = 200) -> HttpResponse:
     """The inbox, with a card open. `card` is the context of `inbox/_card.html`, and holds its `action`."""
-    rows = moves.whole().filter(workspace=request.workspace, status=Status.HELD).order_by("expires_at")[:50]
-    return render(request, "inbox/queue.html", {"rows": rows, **card}, status=status)
+    return inbox_page(request, filters_of(request), card, status)
+
+
+def next_waiting(request: Visit, action: Action) -> Action | None:
+    """The next card that this reader can decide, within their filters: further down, or else from the top."""
+    filters = replace(filters_of(request), listed=WAITING, who="")
+    others = lists.actions(WAITING, request.workspace.pk).exclude(pk=action.pk)
+    others = others.filter(filters.matching(), expires_at__gt=clock.now()).values_list("pk", flat=True)
+    found = None
+    if action.held_at:
+        # An approval moves `expires_at`, so work out where the row stood.
+        found = others.filter(
+            lists.beyond(WAITING, Place(action.held_at + action.lifetime, action.pk))
+        ).first()
+    found = found or others.first()
+    return moves.whole().get(pk=found) if found else None
+
+
+def card_url(request: Visit, action: Action) -> str:
+    """A card's address, keeping the reader's list and filters."""
+    return action.get_absolute_url() + filters_of(request).query
+
+
+def filters_of(request: Visit) -> Filters:
+    """A card's forms know nothing of the list, so a post takes the filters of the page that it came from."""
+    query = request.GET
+    if request.method == "POST" and not query:
+        came_from = request.htmx.current_url or request.headers.get("Referer", "")
+        query = QueryDict(urlsplit(came_from).query.replace("%00", ""))
+    return Filters.read(query, request.member)
+
+
+def inbox_page(request: Visit, filters: Filters, more: dict[str, Any], status: int = 200) -> HttpResponse:
+    book = rulebook.current(request.workspace.pk)
+    queue = _rows(filters) | {
+        "agents": sorted(agent.name for agent in book.agents.values()),
+        "acts": list(book.acts),
+        "risks": Risk.choices(),
+        "gate_shut": not facts.outbound_open()
+        and any(act.spec and act.live and act.spec.recipients for act in book.acts.values()),
+    }
+    if "action" not in more:
+        queue["overview"] = _overview(filters)
+    return render(request, "inbox/queue.html", {"queue": queue, **more}, status=status)
+
+
+def _rows(filters: Filters) -> dict[str, Any]:
+    found = lists.page(filters.listed, filters.member.workspace_id, filters.matching(), filters.after)
+    return {
+        "name": filters.listed.name,
+        "filters": filters,
+        "rows": found.rows,
+        "next": found.next and replace(filters, after=found.next).url,
+        "selectable": filters.listed is WAITING and filters.member.role != Role.AUDITOR,
+    }
+
+
+def _overview(filters: Filters) -> dict[str, Any] | None:
+    if filters.listed is not WAITING:
+        return None
+    figures = lists.actions(WAITING, filters.member.workspace_id).aggregate(
+        total=Count("pk"), oldest=Min("held_at")
+    )
+    return figures | {"longest": figures["oldest"] and clock.now() - figures["oldest"]}
+
+
+def _counts(request: Visit) -> dict[str, str]:
+    return {
+        "waiting": lists.waiting_tally(request.member),
+        "unsettled": lists.unsettled_tally(request.member),
+    }
 
 
 @page(read=Role.REP)
-def queue(request: Visit) -> HttpResponse:
-    return beside_the_list(request, {})
+def counts(request: Visit) -> HttpResponse:
+    return JsonResponse({"counts": _counts(request)})
 
 
-urlpatterns = [path("", queue, name="queue")]
+@page(read=Role.REP)
+def updates(request: Visit) -> HttpResponse:
+    """What the script polls. It decides when the new rows may be shown."""
+    filters = filters_of(request)
+    queue = _rows(filters)
+    parts = {"rows": render_to_string("inbox/queue/_rows.html", {"queue": queue}, request)}
+    if "overview" in request.GET:
+        queue["overview"] = _overview(filters)
+        parts["overview"] = render_to_string("inbox/queue/_overview.html", {"queue": queue}, request)
+    return JsonResponse({"counts": _counts(request), **parts})
+
+
+def _route(listed: List) -> URLPattern:
+    @page(read=listed.role)
+    def show(request: Visit) -> HttpResponse:
+        return inbox_page(request, Filters.read(request.GET, request.member, listed), {})
+
+    return path(listed.path, show, name="queue" if listed is WAITING else listed.name)
+
+
+urlpatterns = [
+    *map(_route, LISTS.values()),
+    path("counts/", counts, name="counts"),
+    path("updates/", updates, name="updates"),
+]

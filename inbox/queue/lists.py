@@ -1,0 +1,129 @@
+"""Which actions each list holds. Every list walks one index, in that index's order."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from governance.accounts.models import Member
+from governance.actions.models import Action
+from governance.actions.statuses import Status
+from governance.policy import Role
+from inbox.models import Approval
+
+PAGE = 50
+LONGEST_SCAN = 20_000
+"""How far one page looks for matches, so that a search which finds nothing is still quick."""
+MOST_COUNTED = 999
+
+
+@dataclass(frozen=True)
+class List:
+    name: str
+    title: str
+    key: str
+    """The time by which it is ordered."""
+    indexed: Q
+    wanted: Q = Q()  # noqa: RUF009
+    """What no index answers."""
+    newest_first: bool = True
+    role: Role = Role.REP
+
+    @property
+    def path(self) -> str:
+        return "" if self is WAITING else f"{self.name}/"
+
+
+WAITING = List("waiting", "Waiting", "expires_at", Q(status=Status.HELD), newest_first=False)
+DECIDED = List("decided", "Decided", "decided_at", Q(decided_at__isnull=False))
+EXPIRED = List("expired", "Expired", "expires_at", Q(status=Status.EXPIRED, held_at__isnull=False))
+UNSETTLED = List("unsettled", "To settle", "updated_at", Q(status=Status.UNKNOWN), newest_first=False)
+REFUSED = List(
+    "refused",
+    "Refused",
+    "created_at",
+    Q(),
+    Q(status=Status.REFUSED, agent__isnull=False, reasons__0__rule="floor"),
+    role=Role.MANAGER,
+)
+LISTS = {one.name: one for one in (WAITING, DECIDED, EXPIRED, UNSETTLED, REFUSED)}
+
+
+@dataclass(frozen=True)
+class Place:
+    """A point in a list. Unlike an offset, it stays put while the rows before it are decided."""
+
+    at: datetime
+    id: UUID
+
+    @classmethod
+    def parse(cls, text: str) -> "Place":
+        at, _, action_id = text.partition("_")
+        return cls(datetime.strptime(at, "%Y%m%dT%H%M%S.%f%z"), UUID(action_id))
+
+    def __str__(self) -> str:
+        return f"{self.at:%Y%m%dT%H%M%S.%f}Z_{self.id}"
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[Action]
+    next: Place | None
+
+
+def actions(listed: List, workspace_id: int) -> QuerySet[Action]:
+    order = (f"-{listed.key}", "-pk") if listed.newest_first else (listed.key, "pk")
+    return Action.objects.filter(listed.indexed, workspace=workspace_id).order_by(*order)
+
+
+def beyond(listed: List, place: Place) -> Q:
+    way = "lt" if listed.newest_first else "gt"
+    # The first term is implied by the second, but only it lets Postgres start the index scan there.
+    return Q(**{f"{listed.key}__{way}e": place.at}) & (
+        Q(**{f"{listed.key}__{way}": place.at}) | Q(**{f"pk__{way}": place.id})
+    )
+
+
+def page(listed: List, workspace_id: int, matching: Q, after: Place | None) -> Page:
+    found = actions(listed, workspace_id)
+    if after:
+        found = found.filter(beyond(listed, after))
+    horizon = None
+    if matching := matching & listed.wanted:
+        for at, action_id in found.values_list(listed.key, "pk")[LONGEST_SCAN - 1 : LONGEST_SCAN]:
+            horizon = Place(at, action_id)
+            near = Q(**{f"{listed.key}__{'gte' if listed.newest_first else 'lte'}": at})
+            found = found.filter(near).exclude(beyond(listed, horizon))
+    shown = found.filter(matching).select_related("agent", "assignee__user").defer("result_json", "reason")
+    rows = list(shown.annotate(revision_number=F("revision__number"), listed_at=F(listed.key))[: PAGE + 1])
+    if len(rows) > PAGE:
+        return Page(list(rows[:PAGE]), Place(rows[PAGE - 1].listed_at, rows[PAGE - 1].pk))
+    return Page(list(rows), horizon)
+
+
+def needs(member: Member) -> Q:
+    """Waiting actions that this person could approve: `routing.why_not_approve`, as a query."""
+    roles = [role for role in Role if member.is_at_least(role)]
+    seconded = Approval.objects.filter(revision=OuterRef("revision"), approver=member.email, voided_at=None)
+    wanted = Q(role__in=roles) & (Q(assignee=None) | Q(assignee=member.pk)) & ~Q(Exists(seconded))
+    if not member.workspace.allow_self_approval:
+        asked = Q(requester__iexact=member.email) | Q(requester__icontains=f"<{member.email}>")
+        wanted &= ~(asked & Q(person=""))
+    return wanted
+
+
+def tally(found: QuerySet[Action]) -> str:
+    """A count for a label: empty for none, and never the cost of counting a backlog."""
+    count = found.values("pk")[: MOST_COUNTED + 1].count()
+    return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")
+
+
+def waiting_tally(member: Member) -> str:
+    """What waits for this person. For an auditor, who decides nothing, all that waits."""
+    waiting = actions(WAITING, member.workspace_id)
+    return tally(waiting if member.role == Role.AUDITOR else waiting.filter(needs(member)))
+
+
+def unsettled_tally(member: Member) -> str:
+    return tally(actions(UNSETTLED, member.workspace_id))
