@@ -7,7 +7,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Coalesce
 
 from governance.accounts.models import Agent, Member, Workspace, one_of
 from governance.actions.statuses import LABELS, OPEN, Performer, Status
@@ -138,10 +139,18 @@ class Action(models.Model):
             models.Index(
                 fields=["workspace", "expires_at"], condition=Q(status="held"), name="action_waiting"
             ),
+            # Its condition is spelled unlike the one above, so that a query can match only one of the two.
+            models.Index(
+                "agent",
+                "fingerprint",
+                Coalesce("run", Value(uuid.UUID(int=0)), output_field=models.UUIDField()),
+                condition=Q(status__startswith="held"),
+                name="action_twin",
+            ),
             models.Index(
                 fields=["agent", "fingerprint"],
-                condition=Q(status="held") | Q(overruled_at__isnull=False),
-                name="action_precedent",
+                condition=Q(overruled_at__isnull=False),
+                name="action_overruled",
             ),
             models.Index(
                 fields=["status", "workspace"],

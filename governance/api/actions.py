@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.http import HttpResponse, JsonResponse
-from ninja import Header, Query, Router
+from ninja import Query, Router
 
 from governance.actions import moves, replies
 from governance.actions.models import Action, Run
@@ -18,11 +18,17 @@ from governance.gate import facts
 from governance.gate.proposals import Proposal, propose
 from governance.ledger import clock
 from governance.register import summaries
+from governance.runtime.errors import Invalid
 
 PENDING = "Handrail-Pending"
 """On a reply that a long poll should wait past: the seconds until it must look again regardless."""
 LONGEST_WAIT = 60
-PRINTABLE = r"^[^\x00-\x1f]*$"
+IDEMPOTENCY_KEY = {
+    "in": "header",
+    "name": "Idempotency-Key",
+    "description": "The same key and body replay the first answer. The same key with another body is refused.",
+    "schema": {"type": "string", "maxLength": 255},
+}
 
 router = Router(tags=["Actions"])
 
@@ -32,16 +38,17 @@ def own_action(request: KeyedRequest, action_id: UUID) -> Action:
     return moves.whole().get(workspace=agent.workspace_id, agent=agent, pk=action_id)
 
 
-@router.post("/actions", response={200: ActionReply, 201: ActionReply}, openapi_extra=responses())
-def propose_action(
-    request: KeyedRequest,
-    body: ProposalBody,
-    idempotency_key: Annotated[
-        str | None, Header(alias="Idempotency-Key", max_length=255, pattern=PRINTABLE)
-    ] = None,
-) -> HttpResponse:
+@router.post(
+    "/actions",
+    response={200: ActionReply, 201: ActionReply},
+    openapi_extra=responses() | {"parameters": [IDEMPOTENCY_KEY]},
+)
+def propose_action(request: KeyedRequest, body: ProposalBody) -> HttpResponse:
     """Ask to do something. A refusal is a 201 too: read `status` and `message`."""
     agent = request.auth.agent
+    idempotency_key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
+    if len(idempotency_key) > 255 or not idempotency_key.isprintable():
+        raise Invalid.field("Idempotency-Key", "must be up to 255 printable characters")
     given = {name: value for name, value in body if value is not None}
     answer = propose(
         Proposal(**given, idempotency_key=idempotency_key or None), actor=agent, book=request.auth.book

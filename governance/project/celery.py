@@ -15,7 +15,7 @@ app.conf.update(
     broker_connection_timeout=0.5,
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
-    broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 0.5, "max_retries": 0},
+    broker_transport_options={"socket_timeout": 0.5, "socket_connect_timeout": 0.5, "max_retries": 0},
     task_ignore_result=True,
     task_publish_retry=False,
     worker_hijack_root_logger=False,

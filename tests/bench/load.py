@@ -9,6 +9,7 @@ import time
 from itertools import count
 
 from tests.support.company import LOW, MEDIUM, Company
+from tests.support.installation import Person
 
 CLIENTS = 8
 SCHEMA = {
@@ -36,11 +37,15 @@ def arguments():
 def request(method, path, token, body=None):
     content = json.dumps(body).encode() if body else b""
     head = f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
-    return f"{head}Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n".encode() + content
+    return (
+        f"{head}Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n".encode() + content
+    )
 
 
 def proposal(key, act):
-    return lambda: request("POST", "/api/v1/actions", key, {"act": act, "arguments": arguments(), "run": run_name()})
+    return lambda: request(
+        "POST", "/api/v1/actions", key, {"act": act, "arguments": arguments(), "run": run_name()}
+    )
 
 
 def run_name():
@@ -94,3 +99,19 @@ def ratio(figures, name, against):
 def report(figures, against, unit="/s"):
     for name, values in figures.items():
         print(f"{name:<44}{statistics.median(values):>9,.1f} {unit}   x {ratio(figures, name, against)}")
+
+
+def signed_in(live, company, role):
+    session = company.client(role).cookies["sessionid"].value
+    return Person(base_url=live.url, cookies={"sessionid": session}, timeout=60)
+
+
+def page_time(person, path, times=7):
+    """The median, in milliseconds."""
+
+    def once():
+        started = time.perf_counter()
+        person.get(path).raise_for_status()
+        return 1000 * (time.perf_counter() - started)
+
+    return statistics.median(once() for _ in range(times))

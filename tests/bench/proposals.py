@@ -45,16 +45,25 @@ def main():
         contenders = {
             "Primary Path, one process: hold": against(peer_port, peer_request, b"pending"),
             "Handrail, one process: hold": against(one.port, hold, b'"held"'),
-            "Handrail, one process: run": against(one.port, load.proposal(company.key, "shop.note"), b'"ready"'),
+            "Handrail, one process: run": against(
+                one.port, load.proposal(company.key, "shop.note"), b'"ready"'
+            ),
             "Handrail, two processes: hold": against(two.port, hold, b'"held"'),
-            "Handrail, one process: hold, limits counted": against(one.port, load.proposal(limited.key, "shop.refund"), b'"held"'),
+            "Handrail, one process: hold, limits counted": against(
+                one.port, load.proposal(limited.key, "shop.refund"), b'"held"'
+            ),
             "The same SQL through bare psycopg": lambda: bare_rate(statements, options.seconds),
         }
         load.report(load.interleave(contenders, options.rounds), against="Primary Path, one process: hold")
 
 
 def peer_request():
-    body = {"run_id": load.run_name(), "call_id": secrets.token_hex(8), "tool": "refund", "arguments": load.arguments()}
+    body = {
+        "run_id": load.run_name(),
+        "call_id": secrets.token_hex(8),
+        "tool": "refund",
+        "arguments": load.arguments(),
+    }
     return load.request("POST", "/api/approvals", TOKEN, body)
 
 
@@ -77,10 +86,18 @@ def peer():
         "AGENT_WRITE_RATE_PER_MINUTE": 0,
         "RATE_LIMIT_PER_MINUTE": 0,
     }
-    environment = {"PATH": os.defpath} | {f"PRIMARYPATH_{name}": str(value) for name, value in settings.items()}
+    environment = {"PATH": os.defpath} | {
+        f"PRIMARYPATH_{name}": str(value) for name, value in settings.items()
+    }
     log = home.folder("logs") / "peer.log"
     with log.open("w") as output:
-        server = subprocess.Popen([venv / "bin/primarypath-server"], env=environment, cwd=home.folder("peer"), stdout=output, stderr=output)
+        server = subprocess.Popen(
+            [venv / "bin/primarypath-server"],
+            env=environment,
+            cwd=home.folder("peer"),
+            stdout=output,
+            stderr=output,
+        )
 
     def serving():
         assert server.poll() is None, log.read_text()
@@ -103,7 +120,9 @@ def recorded_statements(company):
     execute = psycopg.RawCursor.execute
     with mock.patch.object(psycopg.RawCursor, "execute", autospec=True, side_effect=execute) as spy:
         caller = callers.identify(f"Bearer {company.key}")
-        action = propose(Proposal("shop.refund", load.arguments(), run="bare"), actor=caller.agent, book=caller.book).action
+        action = propose(
+            Proposal("shop.refund", load.arguments(), run="bare"), actor=caller.agent, book=caller.book
+        ).action
     return [call.args[1:3] for call in spy.call_args_list], action
 
 

@@ -35,7 +35,9 @@ class LiveStack:
         self.roles = roles
         self.port = free_port()
         self.url = f"http://localhost:{self.port}"
-        self.environment = os.environ | {"HANDRAIL_URL": self.url} | environment
+        self.environment = (
+            os.environ | {"HANDRAIL_URL": self.url, "HANDRAIL_WEB_PROCESSES": "1"} | environment
+        )
         self.processes = {}
 
     def __enter__(self):

@@ -9,7 +9,11 @@ from governance.project.stack import check_port
 @click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option(
-    "--processes", type=click.IntRange(1), default=1, envvar="HANDRAIL_WEB_PROCESSES", show_default=True
+    "--processes",
+    type=click.IntRange(1),
+    default=min(2, os.cpu_count() or 1),
+    envvar="HANDRAIL_WEB_PROCESSES",
+    show_default=True,
 )
 def command(port: int, host: str, processes: int) -> None:
     """Serve the pages, the API and the gateway."""

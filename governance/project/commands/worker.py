@@ -7,5 +7,7 @@ def command(threads: int) -> None:
     """Perform actions and background work."""
     from governance.project.celery import app
 
+    # Publishers give up on a silent broker at once, but a worker's reads block by design.
+    app.conf.broker_transport_options |= {"socket_timeout": 10}
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.start(["--quiet", "worker", "--pool=threads", f"--concurrency={threads}", *quiet])
