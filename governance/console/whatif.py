@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -16,8 +16,7 @@ from django.db import connection
 from governance.actions.models import Action
 from governance.gate import facts
 from governance.ledger import clock, snapshots
-from governance.policy import ActRules, Circumstances, Facts, Outcome, Rules, decide
-from governance.policy.classification import classify
+from governance.policy import ActRules, Circumstances, Facts, Outcome, Rules, addresses, decide, expressions
 from governance.register.rulebook import Rulebook
 
 DAYS = 30
@@ -33,26 +32,26 @@ WORDS = {
 # One row for each set of identical facts. Arguments are cut down to the fields that the policy can read,
 # and credits to the most that an act costs: neither cut can change a verdict.
 GROUPS = """
-    WITH recent AS MATERIALIZED (
-        SELECT id, agent_id, act, rules_digest, overruled_at IS NOT NULL AS overruled,
-            status = 'rejected' AS rejected,
+    WITH recent AS NOT MATERIALIZED (
+        SELECT id, agent_id, act, rules_digest, erased_at, overruled_at, status,
             CASE WHEN (circumstances -> 'credits_left')::bigint > %(dearest)s
-                THEN circumstances - 'credits_left' ELSE circumstances END::text AS circumstances,
-            CASE WHEN NOT %(read)s::jsonb ? act THEN '{}' WHEN erased_at IS NULL THEN (
-                SELECT coalesce(jsonb_object_agg(key, value), '{}')::text
-                FROM actions_revision, jsonb_each(nullif(content, '')::jsonb)
-                WHERE action_id = a.id AND number = 1 AND %(read)s::jsonb -> act ?| ARRAY[key, '*']
-            ) END AS arguments
-        FROM (
-            SELECT * FROM actions_action
-            WHERE workspace_id = %(workspace)s AND created_at >= %(since)s
-                AND agent_id = ANY(%(agents)s) AND (%(every_act)s OR act = ANY(%(acts)s))
-            ORDER BY created_at DESC LIMIT %(most)s
-        ) a
+                THEN circumstances - 'credits_left' ELSE circumstances END AS circumstances
+        FROM actions_action
+        WHERE workspace_id = %(workspace)s AND created_at > %(since)s
+            AND agent_id = ANY(%(agents)s) AND (%(every_act)s OR act = ANY(%(acts)s))
+    ), facts AS (
+        SELECT *, '{}' AS arguments FROM recent WHERE act <> ALL(%(reading)s::text[])
+        UNION ALL
+        SELECT recent.*, CASE WHEN erased_at IS NULL THEN (
+            SELECT coalesce(json_object_agg(key, value), '{}')::text FROM json_each(content::json)
+            WHERE %(read)s::jsonb -> act ?| ARRAY[key, '*']
+        ) END
+        FROM recent JOIN actions_revision ON action_id = recent.id AND number = 1
+        WHERE act = ANY(%(reading)s::text[])
     )
-    SELECT agent_id, act, rules_digest, circumstances, arguments, count(*),
-        count(*) FILTER (WHERE rejected), array_agg(id) FILTER (WHERE overruled)
-    FROM recent GROUP BY 1, 2, 3, 4, 5
+    SELECT agent_id, act, rules_digest, circumstances::text, arguments, count(*),
+        count(*) FILTER (WHERE status = 'rejected'), array_agg(id) FILTER (WHERE overruled_at IS NOT NULL)
+    FROM facts GROUP BY agent_id, act, rules_digest, circumstances, arguments
 """
 
 
@@ -76,6 +75,7 @@ class Replay:
     before: Counter[Outcome] = field(default_factory=Counter)
     after: Counter[Outcome] = field(default_factory=Counter)
     shifts: Counter[Shift] = field(default_factory=Counter)
+    cut_short: bool = False
     erased: int = 0
     """Actions left out because the verdict turns on arguments that were erased."""
     rejected: int = 0
@@ -85,10 +85,6 @@ class Replay:
     @property
     def total(self) -> int:
         return self.before.total()
-
-    @property
-    def cut_short(self) -> bool:
-        return self.total + self.erased >= MOST_ACTIONS
 
     @property
     def edited(self) -> int:
@@ -115,8 +111,12 @@ class Replay:
 
 def replay(present: Rulebook, changed: Rulebook) -> Replay:
     """Rule twice on each recent action of the agents and acts that the change touches."""
-    result, judge = Replay(), _Judge(present, changed)
-    for agent_id, act, digest, then, arguments, count, rejected, overruled in _groups(present, changed):
+    since = clock.now() - timedelta(days=DAYS)
+    times = present.workspace.actions.filter(created_at__gt=since).values_list("created_at", flat=True)
+    cut = next(iter(times.order_by("-created_at")[MOST_ACTIONS : MOST_ACTIONS + 1]), None)
+    result, judge = Replay(cut_short=cut is not None), _Judge(present, changed)
+    groups = _groups(present, changed, cut or since)
+    for agent_id, act, digest, then, arguments, count, rejected, overruled in groups:
         if arguments is None:
             result.erased += count
             continue
@@ -146,7 +146,7 @@ def fields_read(act: ActRules | None) -> set[str]:
     return {*act.recipients, *(name or "*" for names in uses for name in names)}
 
 
-def _groups(present: Rulebook, changed: Rulebook) -> Iterator[tuple[Any, ...]]:
+def _groups(present: Rulebook, changed: Rulebook, since: datetime) -> Iterator[tuple[Any, ...]]:
     books, names = (present, changed), present.acts.keys() | changed.acts.keys()
     rules = {name: [running(book, name, None) for book in books] for name in names}
     acts = [name for name, (old, new) in rules.items() if old != new]
@@ -159,7 +159,7 @@ def _groups(present: Rulebook, changed: Rulebook) -> Iterator[tuple[Any, ...]]:
             GROUPS,
             {
                 "workspace": present.workspace.pk,
-                "since": clock.now() - timedelta(days=DAYS),
+                "since": since,
                 "agents": list(present.agents) if acts else agents,
                 "acts": acts,
                 "every_act": bool(agents),
@@ -167,7 +167,7 @@ def _groups(present: Rulebook, changed: Rulebook) -> Iterator[tuple[Any, ...]]:
                 "dearest": max(
                     (one.act.cost for pair in rules.values() for one in pair if one.act), default=0
                 ),
-                "most": MOST_ACTIONS,
+                "reading": [name for name, fields in read.items() if fields],
             },
         )
         yield from cursor.fetchall()
@@ -214,8 +214,16 @@ class _Judge:
         return found
 
 
-def _kind(rules: Rules, arguments: Mapping[str, Any]) -> tuple[Any, ...] | None:
-    if rules.act is None or not rules.act.well_formed:
-        return None
-    found = classify(rules.act, arguments, rules.workspace.team_domains)
-    return found.risk, found.reversible, found.reserved, found.pinned, found.refused
+def _kind(rules: Rules, arguments: Mapping[str, Any]) -> tuple[Any, ...]:
+    """All that `classify` learns from the arguments: how far they reach, and which of the act's rules hold."""
+    if rules.act is None:
+        return ()
+    found: list[Any] = []
+    try:
+        people = addresses.recipients(rules.act.recipients, arguments)
+        found.append(people[0].inside(rules.workspace.team_domains) if len(people) == 1 else f"{len(people)}")
+        for rule in rules.act.rules:
+            found.append(expressions.holds(rule["when"], arguments))
+    except (addresses.BadAddress, expressions.BadExpression) as error:
+        found.append(type(error))
+    return tuple(found)
