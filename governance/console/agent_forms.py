@@ -115,7 +115,7 @@ class AgentForm(_Basics):
                 self.fields[field] = forms.CharField(
                     label=f"In place of {usual}", required=False, widget=choices
                 )
-                self.initial[field] = agent.connections.get(usual)  # type: ignore[index]
+                self.initial[field] = agent.connections.get(usual)
 
     @property
     def account_fields(self) -> list[forms.BoundField]:

@@ -151,7 +151,7 @@ class ConnectionForm(SpecForm):
         """A secret goes only to the address that the person who typed it was looking at."""
         if "command" in current.config:
             raise Forbidden("This connection starts a program, so only a workspace file can change it.")
-        config = current.config | self.changes(self.values(mine), self.values(current.config))
+        config: dict[str, Any] = current.config | self.changes(self.values(mine), self.values(current.config))
         if secret and config["url"] != mine["url"]:
             raise Conflict("Someone else changed the address while you were editing. Reload, and check it.")
         if secret is None and current.encrypted_secret and config["url"] != current.config["url"]:

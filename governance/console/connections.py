@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import httpx
 from cryptography.fernet import InvalidToken
 from django.contrib import messages
 from django.db import transaction
@@ -36,7 +37,7 @@ def probe(connection: Connection, *, actor: Actor) -> Attempt:
         attempt = PROBES[connection.kind](connection.config, connection.secret())
     except InvalidToken:
         attempt = Attempt.error(Ending.FAILED, "Its secret cannot be decrypted with this server's keys.")
-    except UnicodeError:
+    except (UnicodeError, httpx.InvalidURL):
         attempt = Attempt.error(Ending.FAILED, "Its address or secret holds characters that cannot be sent.")
     with transaction.atomic():
         outcome = "worked" if attempt.ending == Ending.SUCCEEDED else "failed"

@@ -53,7 +53,7 @@ class SpecForm(forms.Form):
         problems = error.fields if isinstance(error, Invalid) else {}
         if isinstance(error, merging.Clash):
             self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["seen"] = error.seen  # type: ignore[index]
+            self.data["seen"] = error.seen
             problems = {
                 name: f"someone else just set this to “{review.plain(value)}”; save again to replace it"
                 for name, value in error.theirs.items()

@@ -19,6 +19,7 @@ from governance.accounts.models import Member, Workspace
 from governance.console import loosening, whatif
 from governance.ledger import canonical
 from governance.ledger.models import Entry
+from governance.register import rulebook
 from governance.register.rulebook import Rulebook
 from governance.runtime.errors import Conflict
 from governance.web.access import Visit
@@ -76,9 +77,11 @@ def _make(save: Save, member: Member) -> Effect:
     workspace = workspaces.lock(member.workspace)
     ledger = Entry.objects.filter(workspace_id=workspace.pk)
     last = ledger.aggregate(last=Max("id"))["last"] or 0
-    before = Rulebook(Workspace.objects.get(pk=workspace.pk))
+    before = rulebook.current(workspace.pk)
     save(workspace)
     after = Rulebook(Workspace.objects.get(pk=workspace.pk))
+    # Parsing a definition is slow, and most are untouched.
+    after.acts |= {name: act for name, act in before.acts.items() if after.acts.get(name) == act}
     written = list(ledger.filter(id__gt=last, actor=str(member.actor), action_id=None).order_by("id"))
     loosens = loosening.between(before, after, first_steps=loosening.setting_up(member))
     return Effect(before, after, written, loosens)
