@@ -1,6 +1,8 @@
+import uuid
+
 from django.db import models
 
-from governance.accounts.models import one_of
+from governance.accounts.models import Workspace, one_of
 from governance.actions import artifacts
 from governance.actions.models import Action, Revision
 from governance.ledger.models import append_only
@@ -58,3 +60,47 @@ class Viewing(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["action", "person"], name="first_viewing")]
+
+
+class Bookmark(models.Model):
+    """Where notifications stand in one workspace. Its row lock keeps two sweeps from saying the same thing."""
+
+    workspace = models.OneToOneField(Workspace, models.CASCADE, primary_key=True, related_name="+")
+    position = models.BigIntegerField(default=0)
+    """The first leaf of the ledger that has not been read for decisions."""
+    announced_at = models.DateTimeField(null=True)
+
+
+class Notice(models.Model):
+    """People were told that this action waits. Being held again, or reassigned, makes it news again."""
+
+    action = models.OneToOneField(Action, models.CASCADE, primary_key=True, related_name="notice")
+    held_at = models.DateTimeField()
+    assignee = models.BigIntegerField()
+    """The member's id, or zero."""
+    reminded = models.BooleanField(default=False)
+
+
+class Message(models.Model):
+    """Something still to send. It holds no content: its words are written when it is sent."""
+
+    EMAIL, CHAT, WEBHOOK = "email", "chat", "webhook"
+    WAITING, REMINDER = "waiting", "reminder"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+    channel = models.TextField()
+    to = models.TextField()
+    """A member's address, or an agent's name. Empty for chat."""
+    topic = models.TextField()
+    """`waiting` or `reminder`; for a webhook, the kind of the ledger entry."""
+    actions = models.JSONField()
+    created_at = models.DateTimeField()
+    due_at = models.DateTimeField(null=True, db_index=True)
+    """Null once it is given up. A message that went through is deleted."""
+    sending = models.BooleanField(default=False)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(default="")
+
+    class Meta:
+        constraints = [one_of("message_channel", "channel", ["email", "chat", "webhook"])]

@@ -1,12 +1,16 @@
 """The lists, and the frame in which a card opens beside one."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
+from uuid import UUID
 
+from django.contrib import messages
 from django.db.models import Count, Min
 from django.http import HttpResponse, JsonResponse, QueryDict
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 
@@ -16,8 +20,11 @@ from governance.gate import facts
 from governance.ledger import clock
 from governance.policy import Risk, Role
 from governance.register import rulebook
+from governance.runtime.errors import Conflict, Forbidden, Invalid
 from governance.web.access import Visit, page
-from inbox.queue import lists
+from inbox import decisions
+from inbox.notifications import outbox
+from inbox.queue import health, lists
 from inbox.queue.filters import Filters
 from inbox.queue.lists import LISTS, WAITING, List, Place
 
@@ -114,6 +121,48 @@ def updates(request: Visit) -> HttpResponse:
     return JsonResponse({"counts": _counts(request), **parts})
 
 
+@page(write=Role.REP)
+def reject_selected(request: Visit) -> HttpResponse:
+    """Each is a decision of its own, so one that has moved on does not hold up the rest."""
+    filters, why = filters_of(request), request.POST.get("why", "")
+    selected = _selected(request.POST.getlist("selected"))
+    rejected, left = 0, Counter[str]()
+    for action in request.workspace.actions.filter(pk__in=selected).order_by("pk"):
+        try:
+            decisions.reject(action, why, revision=selected[action.pk], actor=request.member)
+            rejected += 1
+        except (Conflict, Forbidden) as error:
+            left[str(error)] += 1
+        except Invalid as error:
+            problem = f"This {error.fields['feedback']}." if "feedback" in error.fields else str(error)
+            return inbox_page(request, filters, {"selected": selected, "why": why, "why_error": problem}, 422)
+    if rejected:
+        messages.success(request, f"Rejected {rejected} action{pluralize(rejected)}.")
+    elif not left:
+        messages.error(request, "Select the actions to reject first.")
+    for reason, count in left.items():
+        messages.warning(request, f"{count} {pluralize(count, 'was,were')} left alone. {reason}")
+    return redirect(filters.url)
+
+
+def _selected(values: list[str]) -> dict[UUID, int]:
+    """Each ticked action, and the revision that its row showed."""
+    if len(values) > lists.PAGE:
+        raise Invalid(f"At most {lists.PAGE} actions can be rejected at once.")
+    try:
+        return {UUID(action_id): int(number) for action_id, number in (one.split(":") for one in values)}
+    except ValueError:
+        raise Invalid("The selection could not be read. Reload the inbox and select again.") from None
+
+
+@page(read=Role.REP)
+def queue_health(request: Visit) -> HttpResponse:
+    context: dict[str, Any] = {"health": health.measure(request.workspace.pk)}
+    if request.member.may_read(Role.MANAGER):
+        context |= {"email_on": outbox.email_is_on(), "troubles": outbox.troubles(request.workspace.pk)}
+    return render(request, "inbox/queue/health.html", context)
+
+
 def _route(listed: List) -> URLPattern:
     @page(read=listed.role)
     def show(request: Visit) -> HttpResponse:
@@ -124,6 +173,8 @@ def _route(listed: List) -> URLPattern:
 
 urlpatterns = [
     *map(_route, LISTS.values()),
+    path("health/", queue_health, name="health"),
+    path("reject-selected/", reject_selected, name="reject-selected"),
     path("counts/", counts, name="counts"),
     path("updates/", updates, name="updates"),
 ]
