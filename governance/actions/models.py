@@ -162,6 +162,11 @@ class Action(models.Model):
                 condition=Q(decided_at__isnull=False),
                 name="action_decided",
             ),
+            models.Index(
+                fields=["workspace", "expires_at"],
+                condition=Q(status="expired", held_at__isnull=False),
+                name="action_expired",
+            ),
         ]
 
     def __str__(self) -> str:
