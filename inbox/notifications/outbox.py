@@ -33,7 +33,7 @@ def take_turn(workspace: Workspace) -> Bookmark | None:
 
 
 def draft(
-    workspace: Workspace, channel: str, to: str, topic: str, actions: Iterable[UUID], at: datetime
+    workspace: Workspace, channel: str, to: str, topic: str, actions: Iterable[UUID | None], at: datetime
 ) -> Message:
     ids = [str(action_id) for action_id in actions]
     return Message(

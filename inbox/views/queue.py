@@ -37,15 +37,11 @@ def beside_the_list(request: Visit, card: dict[str, Any], status: int = 200) -> 
 def next_waiting(request: Visit, action: Action) -> Action | None:
     """The next card that this reader can decide, within their filters: further down, or else from the top."""
     filters = replace(filters_of(request), listed=WAITING, who="")
-    others = lists.actions(WAITING, request.workspace.pk).exclude(pk=action.pk)
-    others = others.filter(filters.matching(), expires_at__gt=clock.now()).values_list("pk", flat=True)
-    found = None
-    if action.held_at:
-        # An approval moves `expires_at`, so work out where the row stood.
-        found = others.filter(
-            lists.beyond(WAITING, Place(action.held_at + action.lifetime, action.pk))
-        ).first()
-    found = found or others.first()
+    waiting = lists.actions(WAITING, request.workspace.pk).filter(expires_at__gt=clock.now())
+    others = waiting.filter(filters.matching()).exclude(pk=action.pk).values_list("pk", flat=True)
+    # An approval moves `expires_at`, so work out where the row stood.
+    stood = Place((action.held_at or action.created_at) + action.lifetime, action.pk)
+    found = others.filter(lists.beyond(WAITING, stood)).first() or others.first()
     return moves.whole().get(pk=found) if found else None
 
 
