@@ -1,0 +1,35 @@
+import pytest
+
+from tests.support.stack import LiveStack
+from tests.support.upstreams import Sample, leave_alone
+
+
+@pytest.fixture
+def sample(tmp_path):
+    return Sample(tmp_path)
+
+
+@pytest.fixture(scope="package")
+def served(tmp_path_factory):
+    with Sample(tmp_path_factory.mktemp("served")).over_http() as server:
+        yield server
+
+
+@pytest.fixture
+def over_http(served):
+    served.reset()
+    return served
+
+
+@pytest.fixture(scope="package")
+def live(django_db_setup):
+    """One stack for the whole folder. Its workers see only what a test commits."""
+    with LiveStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def staffed(live, committed, company):
+    """The company, on the live stack."""
+    yield company
+    leave_alone(company)
