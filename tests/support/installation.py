@@ -38,6 +38,7 @@ class Installation:
     def __exit__(self, *_):
         if self.process and self.process.poll() is None:
             self.stop()
+        shutil.rmtree((self.home / "postgres").resolve(), ignore_errors=True)
         shutil.rmtree(self.home, ignore_errors=True)
 
     def run(self, *arguments):
