@@ -20,6 +20,7 @@ WORDING = {
     "action.failed": "{act} failed",
     "action.unknown": "Whether {act} took effect is unknown",
     "action.settled": "{actor} settled {act} as {status}",
+    "action.taken_over": "{actor} started {act} as themself, after the floor refused it to {agent}",
     "run.started": "{actor} started the run {run}",
     "tool.changed": "{actor} held {act}, because its tool changed on {connection}",
     "tool.reviewed": "{actor} reviewed the changed tool of {act} on {connection}",
