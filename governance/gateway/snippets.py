@@ -9,9 +9,9 @@ from typing import Any
 from django.conf import settings
 
 from governance.gateway import claude_code
+from governance.register import schemas
 from governance.register.rulebook import Registered
 
-SAMPLES = {"integer": 1, "number": 1, "boolean": False, "array": [], "object": {}}
 STAND_IN = "crm.note", {"text": "sample"}
 
 
@@ -66,13 +66,7 @@ def _example(act: Registered | None) -> tuple[str, dict[str, Any]]:
         return STAND_IN
     fields = act.spec.properties
     names = act.spec.arguments_schema.get("required") or list(fields)[:3]
-    return act.name, {name: _sample(fields.get(name)) for name in names}
-
-
-def _sample(schema: Any) -> Any:
-    if not isinstance(schema, dict):
-        return "sample"
-    return (schema.get("enum") or [SAMPLES.get(str(schema.get("type")), "sample")])[0]
+    return act.name, {name: schemas.sample(fields.get(name)) for name in names}
 
 
 def _usable(name: str) -> bool:

@@ -38,7 +38,6 @@ def connect(request: Visit, name: str) -> HttpResponse:
     context = {
         "agent": agent,
         "ways": WAYS,
-        "may_change": request.member.is_at_least(Role.ADMIN),
         "has_key": keys.live_keys(agent).exists(),
         "latest": Action.objects.filter(workspace=request.workspace, agent=agent)
         .order_by("-created_at")

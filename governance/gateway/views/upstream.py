@@ -78,7 +78,6 @@ def review(request: Visit, name: str) -> HttpResponse:
         "changed": [row for row in rows if row.acts and row.tool.changed_at],
         "new": [row for row in rows if not row.acts and row.tool.offered],
         "registered": [row for row in rows if row.acts],
-        "may_change": request.member.is_at_least(Role.ADMIN),
         "ticked": ticked,
         "error": error,
     }
