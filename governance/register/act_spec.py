@@ -19,6 +19,7 @@ from governance.register.vocabulary import (
     problem,
 )
 
+MOST_ACTS = 5_000
 Quorum = Annotated[int, Field(ge=1, le=20)]
 SELECTORS = ("method", "action", "operation", "op", "tool")
 

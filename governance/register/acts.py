@@ -14,8 +14,6 @@ from governance.register.act_spec import ActSpec
 from governance.register.models import Act
 from governance.runtime.errors import Invalid
 
-MOST_ACTS = 5_000
-
 
 @transaction.atomic
 def save_act(workspace: Workspace, name: str, spec: ActSpec, *, actor: Actor) -> Act:

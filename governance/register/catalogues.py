@@ -7,8 +7,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from governance.register.act_spec import ActSpec, selects_operation
-from governance.register.acts import MOST_ACTS
+from governance.register.act_spec import MOST_ACTS, ActSpec, selects_operation
 from governance.register.documents import Document, Location, explain
 from governance.register.summaries import humanise
 from governance.runtime.errors import Invalid

@@ -7,8 +7,7 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator, mo
 
 from governance.policy import FLAGS, Level, Mode, Role, Rung
 from governance.register import suppression
-from governance.register.act_spec import ActSpec
-from governance.register.acts import MOST_ACTS
+from governance.register.act_spec import MOST_ACTS, ActSpec
 from governance.register.connection_spec import ConnectionSpec
 from governance.register.documents import Document, explain
 from governance.register.vocabulary import AnyCase, Count, Name, OneOrMany, Spec, Words, nearest, problem

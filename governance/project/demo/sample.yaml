@@ -4,6 +4,7 @@ workspace:
   name: Sample Outfitters
   level: supervised
   team_domains: [sample.example]
+  chat_connection: chat
 
 members:
   - {email: manager@sample.example, name: Mara Sample, role: manager, password_env: SAMPLE_PASSWORD}
