@@ -13,8 +13,7 @@ from governance.accounts.models import Agent, Grader, User, Workspace
 from governance.ledger import clock
 from governance.ledger.actors import Actor
 from governance.ledger.models import Entry
-from governance.register import acts, builtins, connections, rulebook, suppression, workspace_file
-from governance.register.act_spec import MOST_ACTS
+from governance.register import acts, connections, rulebook, suppression, workspace_file
 from governance.register.documents import Document
 from governance.register.workspace_file import MemberSpec
 from governance.runtime.errors import Invalid
@@ -138,8 +137,6 @@ class _Application:
 
     def check_references(self) -> None:
         book = rulebook.current(self.workspace.pk)
-        if len(book.acts) - len(builtins.DEFINITIONS) > MOST_ACTS:
-            raise Invalid(f"The workspace would pass the limit of {MOST_ACTS:,} acts.")
         for name, act in self.file.acts.items():
             if act.requires_read and act.requires_read not in book.acts:
                 raise self.document.error([(("acts", name, "requires_read"), "names no act in the register")])

@@ -10,7 +10,7 @@ from governance.effectors import smtp
 from governance.ledger import entries
 from governance.ledger.actors import Actor
 from governance.register import builtins
-from governance.register.act_spec import ActSpec
+from governance.register.act_spec import MOST_ACTS, ActSpec
 from governance.register.models import Act
 from governance.runtime.errors import Invalid
 
@@ -31,6 +31,8 @@ def save_act(workspace: Workspace, name: str, spec: ActSpec, *, actor: Actor) ->
     definition = json.dumps(after, ensure_ascii=False)
     act = workspace.acts.filter(name=name).first()
     if act is None:
+        if workspace.acts.count() >= MOST_ACTS:
+            raise Invalid(f"The workspace would pass the limit of {MOST_ACTS:,} acts.")
         entries.record(workspace.pk, "act.created", actor=actor, act=name, after=after)
         return Act.objects.create(workspace=workspace, name=name, definition=definition)
     if entries.record_change(workspace.pk, "act.changed", act.written, after, actor=actor, act=name):
