@@ -1,0 +1,157 @@
+import json
+import uuid
+from datetime import timedelta
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+
+from governance.accounts.models import Agent, Workspace, one_of
+from governance.actions.models import Action
+from governance.ledger import clock
+
+
+class Channel(models.TextChoices):
+    EMAIL = "email"
+    CHAT = "chat"
+    WEBHOOK = "webhook"
+    CALL = "call"
+    MANUAL = "manual"
+
+
+class Standing(models.TextChoices):
+    SCHEDULED = "scheduled"
+    PROPOSED = "proposed", "At the gate"
+    PARKED = "parked", "Needs a person"
+    PAUSED = "paused"
+    STOPPED = "stopped"
+    FINISHED = "finished"
+
+
+BY_HAND = [Channel.CALL.value, Channel.MANUAL.value]
+ENDED = [Standing.STOPPED.value, Standing.FINISHED.value]
+
+
+class Sequence(models.Model):
+    """Its row is the lock for its steps, its enrolments and their tasks."""
+
+    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="sequences", db_index=False)
+    name = models.TextField()
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")
+    paused = models.BooleanField(default=False)
+    salt = models.UUIDField(default=uuid.uuid4)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "name"], name="sequence_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/w/{self.workspace.slug}/automation/sequences/{self.pk}/"
+
+
+class Step(models.Model):
+    sequence = models.ForeignKey(Sequence, models.CASCADE, related_name="steps", db_index=False)
+    number = models.PositiveSmallIntegerField()
+    delay = models.DurationField(default=timedelta(0))
+    """Counted from the end of the step before, or from enrolment."""
+    channel = models.TextField(choices=Channel.choices)
+    act = models.TextField(default="")
+    subject = models.TextField(default="")
+    text = models.TextField(default="")
+    arguments_json = models.TextField(default="{}")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["sequence", "number"], name="step_number", deferrable=models.Deferrable.DEFERRED
+            ),
+            one_of("step_channel", "channel", Channel.values),
+            models.CheckConstraint(
+                name="step_is_an_act_or_by_hand", condition=Q(channel__in=BY_HAND) ^ ~Q(act="")
+            ),
+        ]
+
+    @property
+    def by_hand(self) -> bool:
+        return self.channel in BY_HAND
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return dict(json.loads(self.arguments_json))
+
+
+class Enrolment(models.Model):
+    """One contact's way through a sequence. The ledger knows it only by its number."""
+
+    TONES = {"proposed": "info", "parked": "warn", "paused": "warn", "stopped": "bad", "finished": "good"}
+
+    sequence = models.ForeignKey(Sequence, models.CASCADE, related_name="enrolments", db_index=False)
+    address = models.TextField()
+    details = models.JSONField(default=dict)
+    enrolled_at = models.DateTimeField(default=clock.now)
+
+    standing = models.TextField(choices=Standing.choices, default=Standing.SCHEDULED.value)
+    step = models.ForeignKey(Step, models.SET_NULL, null=True, related_name="+")
+    due_at = models.DateTimeField()
+    action = models.ForeignKey(Action, models.PROTECT, null=True, related_name="+", db_index=False)
+    """The latest proposal of the current step."""
+    proposals = models.PositiveIntegerField(default=0)
+    note = models.TextField(default="")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["sequence", "address"], name="enrolled_once"),
+            one_of("enrolment_standing", "standing", Standing.values),
+            models.CheckConstraint(name="contact_in_lower_case", condition=Q(address=Lower("address"))),
+            models.CheckConstraint(
+                name="open_enrolment_has_a_step", condition=Q(standing__in=ENDED) | Q(step__isnull=False)
+            ),
+            models.CheckConstraint(
+                name="proposed_step_has_an_action", condition=~Q(standing="proposed", action=None)
+            ),
+        ]
+        indexes = [models.Index(fields=["standing", "due_at"], name="enrolment_due")]
+
+    def __str__(self) -> str:
+        return str(self.details.get("name") or self.address)
+
+    @property
+    def contact(self) -> dict[str, str]:
+        return {**self.details, "email": self.address}
+
+    @property
+    def ended(self) -> bool:
+        return self.standing in ENDED
+
+    @property
+    def tone(self) -> str:
+        return self.TONES.get(self.standing, "neutral")
+
+
+class Task(models.Model):
+    """A to-do for people: one that an agent asked for, or a sequence's call or manual step."""
+
+    workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="tasks", db_index=False)
+    title = models.TextField()
+    notes = models.TextField(default="")
+    due_on = models.DateField(null=True)
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, null=True, related_name="tasks")
+    action = models.ForeignKey(Action, models.PROTECT, null=True, related_name="+", db_index=False)
+    created_by = models.TextField()
+    created_at = models.DateTimeField(default=clock.now)
+    closed_by = models.TextField(default="")
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["enrolment"], condition=Q(closed_at=None), name="parked_once"),
+            models.CheckConstraint(name="closed_by_someone", condition=Q(closed_at=None) ^ ~Q(closed_by="")),
+        ]
+        indexes = [
+            models.Index(fields=["workspace", "id"], name="task_by_age"),
+            models.Index(fields=["workspace", "id"], condition=Q(closed_at=None), name="task_open"),
+        ]

@@ -1,0 +1,92 @@
+"""Defining sequences, and pausing them as a whole."""
+
+from django.db import transaction
+from django.db.models import F
+
+from governance.accounts import workspaces
+from governance.accounts.models import Agent
+from governance.automation import enrolments, steps
+from governance.automation.enrolments import lock_sequence
+from governance.automation.models import Sequence, Standing, Step
+from governance.automation.models.sequences import ENDED
+from governance.ledger import canonical, entries
+from governance.ledger.actors import Actor
+from governance.register import rulebook
+from governance.runtime.errors import Conflict, Invalid
+
+MOST_STEPS = 50
+
+
+@transaction.atomic
+def create_sequence(name: str, agent: Agent, *, actor: Actor) -> Sequence:
+    workspace = workspaces.lock(agent.workspace)
+    if workspace.sequences.filter(name=name).exists():
+        raise Invalid.field("name", "another sequence already has it")
+    entries.record(workspace.pk, "sequence.created", actor=actor, sequence=name, agent=agent.name)
+    return workspace.sequences.create(name=name, agent=agent)
+
+
+@transaction.atomic
+def save_step(step: Step, *, actor: Actor) -> Step:
+    """Add a step at the end, or change one. What is already proposed or scheduled stays as it is."""
+    sequence = lock_sequence(step.sequence_id)
+    steps.check(step, rulebook.current(sequence.workspace_id))
+    step.number = sequence.steps.get(pk=step.pk).number if step.pk else sequence.steps.count() + 1
+    if step.number > MOST_STEPS:
+        raise Invalid(f"A sequence may have at most {MOST_STEPS} steps.")
+    step.save()
+    content = canonical.text([step.subject, step.text, step.arguments])
+    entries.record(
+        sequence.workspace_id,
+        "sequence.step_saved",
+        actor=actor,
+        sequence=sequence.name,
+        step=step.number,
+        channel=step.channel,
+        act=step.act,
+        delay=int(step.delay.total_seconds()),
+        content_digest=canonical.digest(content, sequence.salt.hex),
+    )
+    return step
+
+
+@transaction.atomic
+def remove_step(step: Step, *, actor: Actor) -> None:
+    sequence = lock_sequence(step.sequence_id)
+    step = sequence.steps.get(pk=step.pk)
+    if sequence.enrolments.filter(step=step).exclude(standing__in=ENDED).exists():
+        raise Conflict(
+            "Some contacts are at this step. Skip it for them, or stop them, before you remove it."
+        )
+    step.delete()
+    sequence.steps.filter(number__gt=step.number).update(number=F("number") - 1)
+    entries.record(
+        sequence.workspace_id, "sequence.step_removed", actor=actor, sequence=sequence.name, step=step.number
+    )
+
+
+@transaction.atomic
+def set_paused(sequence: Sequence, paused: bool, *, actor: Actor) -> None:
+    """Pausing withdraws what has not started, so that no approval sends it. Resuming proposes it again."""
+    sequence = lock_sequence(sequence.pk)
+    if sequence.paused == paused:
+        return
+    sequence.paused = paused
+    sequence.save(update_fields=["paused"])
+    kind = "sequence.paused" if paused else "sequence.resumed"
+    entries.record(sequence.workspace_id, kind, actor=actor, sequence=sequence.name)
+    if paused:
+        for enrolment in sequence.enrolments.filter(standing=Standing.PROPOSED).select_related("step"):
+            if enrolments.withdraw(enrolment, actor=actor):
+                enrolments.move(enrolment, Standing.SCHEDULED, actor=actor)
+
+
+@transaction.atomic
+def remove_sequence(sequence: Sequence, *, actor: Actor) -> None:
+    """Its contacts and their tasks go with it. Its runs and actions stay."""
+    sequence = lock_sequence(sequence.pk)
+    if sequence.enrolments.exclude(standing__in=ENDED).exists():
+        raise Conflict("Some contacts are still in this sequence. Stop them before you remove it.")
+    sequence.enrolments.all().delete()
+    sequence.delete()
+    entries.record(sequence.workspace_id, "sequence.removed", actor=actor, sequence=sequence.name)

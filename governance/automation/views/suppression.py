@@ -1,0 +1,52 @@
+"""The suppression list."""
+
+from contextlib import suppress
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from governance.automation import importing
+from governance.automation.forms import SheetForm, SuppressForm, reporting
+from governance.automation.views.pages import paged, show
+from governance.policy import Role
+from governance.register import suppression
+from governance.runtime.errors import Invalid
+from governance.web.access import Visit, page
+from governance.web.stepup import confirm_first
+
+
+@page(read=Role.REP, write=Role.MANAGER)
+def index(request: Visit) -> HttpResponse:
+    form = SuppressForm(request.POST or None)
+    if form.is_valid():
+        with reporting(form):
+            address, reason = form.cleaned_data["address"], form.cleaned_data["reason"]
+            added = suppression.suppress(request.workspace, address, reason, actor=request.member.actor)
+            messages.success(request, "Suppressed." if added else "That address was already on the list.")
+            return redirect(request.path)
+    listed = request.workspace.suppressions.all()
+    if words := request.GET.get("q", "").strip():
+        with suppress(Invalid):
+            words = suppression.normalise(words)
+        listed = listed.filter(address__contains=words.lower())
+    return show(request, "suppression", form=form, listed=paged(request, listed, "address"))
+
+
+@page(read=Role.MANAGER, write=Role.MANAGER)
+def import_file(request: Visit) -> HttpResponse:
+    form, report = SheetForm(request.POST, request.FILES) if request.method == "POST" else SheetForm(), None
+    if form.is_valid():
+        with reporting(form):
+            report = importing.suppress_all(request.workspace, form.content(), actor=request.member.actor)
+    return show(request, "suppression_import", form=form, report=report)
+
+
+@page(write=Role.MANAGER)
+def lift(request: Visit, suppression_id: int) -> HttpResponse:
+    listed = request.workspace.suppressions.get(pk=suppression_id)
+    if prompt := confirm_first(request, f"Lifting this lets agents write to {listed.address} again."):
+        return prompt
+    suppression.lift_suppression(listed, actor=request.member.actor)
+    messages.success(request, "Lifted. Sequences that it stopped stay stopped.")
+    return redirect("automation:suppression", request.workspace.slug)

@@ -1,0 +1,86 @@
+"""Waking an agent on its webhook. The attempt is committed before the request, which is made under no lock."""
+
+import json
+from dataclasses import replace
+from datetime import timedelta
+from uuid import UUID
+
+from cryptography.fernet import InvalidToken
+from django.db import transaction
+from django.db.models import QuerySet
+
+from governance.automation.firing import record
+from governance.automation.models import Firing
+from governance.effectors import webhook
+from governance.effectors.attempts import Attempt, Ending
+from governance.ledger import actors, clock
+from governance.register import rulebook
+from governance.register.models import Connection
+
+RETRY_SECONDS = (5, 30, 300, 1800)
+LEASE = timedelta(minutes=3)
+ABANDONED = Attempt.error(Ending.UNKNOWN, "The worker that was waking the agent never reported back.")
+
+
+def due() -> QuerySet[Firing]:
+    """Wake-ups wait, and lose no attempt, while the workspace is stopped or the agent paused."""
+    return Firing.objects.filter(
+        due_at__lte=clock.database_now(), run__workspace__stopped=False, run__agent__paused=False
+    )
+
+
+def wake_agent(firing_id: UUID) -> None:
+    """Make one attempt if one is due. Safe to call at any time, from any number of workers."""
+    with transaction.atomic():
+        firing = due().select_for_update(of=["self"], skip_locked=True).filter(pk=firing_id).first()
+        if firing is None:
+            return
+        book = rulebook.current(firing.run.workspace_id)
+        route = book.connections.get(book.agents[firing.run.agent_id].webhook)
+        if route is None:
+            _conclude(firing, Attempt.error(Ending.FAILED, "The agent has no webhook to be woken on."))
+            return
+        if firing.state == Firing.State.SENDING:
+            _conclude(firing, _repeatable(ABANDONED, route))
+            return
+        firing.state, firing.due_at = Firing.State.SENDING, clock.database_now() + LEASE
+        firing.attempts += 1
+        firing.save()
+    attempt = _repeatable(_deliver(firing, route), route)
+    with transaction.atomic():
+        ours = Firing.objects.filter(pk=firing.pk, state=Firing.State.SENDING, attempts=firing.attempts)
+        if unchanged := ours.select_for_update().first():
+            _conclude(unchanged, attempt)
+
+
+def _deliver(firing: Firing, route: Connection) -> Attempt:
+    try:
+        secret = route.secret()
+    except InvalidToken:
+        return Attempt.error(Ending.FAILED, f"The secret of the connection {route.name} cannot be decrypted.")
+    return webhook.deliver(route.config["url"], secret, str(firing.pk), json.loads(firing.payload_json))
+
+
+def _repeatable(attempt: Attempt, route: Connection) -> Attempt:
+    """What may have arrived is sent again only to a receiver that drops duplicates."""
+    if attempt.ending == Ending.UNKNOWN and route.config.get("deduplicates"):
+        return replace(attempt, ending=Ending.RETRY, uncertain=True)
+    return attempt
+
+
+def _conclude(firing: Firing, attempt: Attempt) -> None:
+    firing.may_have_arrived |= attempt.uncertain or attempt.ending == Ending.UNKNOWN
+    firing.note = attempt.result.get("error", "")
+    if attempt.ending == Ending.RETRY and firing.attempts <= len(RETRY_SECONDS):
+        rest = timedelta(seconds=max(attempt.retry_after, RETRY_SECONDS[firing.attempts - 1]))
+        firing.state, firing.due_at = Firing.State.WAITING, clock.database_now() + rest
+    else:
+        if attempt.ending == Ending.SUCCEEDED:
+            firing.state, kind = Firing.State.WOKEN, "automation.woke"
+        elif firing.may_have_arrived:
+            firing.state, kind = Firing.State.UNKNOWN, "automation.unconfirmed"
+        else:
+            firing.state, kind = Firing.State.FAILED, "automation.failed"
+        firing.due_at, firing.payload_json = None, ""
+        record(firing, kind, actor=actors.WORKER)
+    firing.save()
