@@ -12,14 +12,19 @@ def test_an_agent_suppresses_a_contact_even_with_the_outbound_gate_shut(company,
     monkeypatch.delenv("HANDRAIL_OUTBOUND")
     assert do(company, "contact.suppress", address="Dana <DANA@a.example>").status == "succeeded"
     assert do(company, "contact.suppress", address="nonsense").status == "failed"
-    assert list(company.workspace.suppressions.values_list("address", "added_by")) == [("dana@a.example", "agent:bot")]
+    assert list(company.workspace.suppressions.values_list("address", "added_by")) == [
+        ("dana@a.example", "agent:bot")
+    ]
 
 
 def test_an_agent_pauses_one_contact_or_the_whole_sequence(company):
     sequence = sequence_of(company, CALL_STEP)
     enrol(sequence), enrol(sequence, "Lee")
     do(company, "sequence.pause", sequence="Welcome", contact="DANA@customer.example")
-    assert list(sequence.enrolments.order_by("address").values_list("standing", flat=True)) == ["paused", "scheduled"]
+    assert list(sequence.enrolments.order_by("address").values_list("standing", flat=True)) == [
+        "paused",
+        "scheduled",
+    ]
     assert not company.workspace.sequences.get().paused
     do(company, "sequence.pause", sequence="Welcome")
     assert company.workspace.sequences.get().paused
@@ -37,7 +42,9 @@ def test_a_task_is_seen_and_closed_once(company):
 @pytest.fixture
 def daily(company, receiver):
     company.connect(receiver)
-    company.apply(workspace={"level": "autonomous"}, agents=[{"name": "bot", "webhook": "hook"}, {"name": "other"}])
+    company.apply(
+        workspace={"level": "autonomous"}, agents=[{"name": "bot", "webhook": "hook"}, {"name": "other"}]
+    )
     return automate(company, "@daily", name="Daily", act="", instructions="Old.")
 
 

@@ -52,7 +52,9 @@ def test_every_row_is_loaded_or_listed_by_number(company):
     report = page.context["report"]
     assert (report.added, report.already, report.unread_columns) == (1, [8], ["shoe"])
     assert [number for number, _ in report.problems] == [1, 5, 6, 7, 9, 10, 11]
-    assert all(cause in page.text for cause in ("Has no name", "suppression list", "swallowed the next 1 line"))
+    assert all(
+        cause in page.text for cause in ("Has no name", "suppression list", "swallowed the next 1 line")
+    )
 
 
 def test_a_bare_list_of_addresses_needs_no_heading():

@@ -22,7 +22,13 @@ def test_with_the_outbound_gate_shut_the_pages_say_why_nothing_sends(company, ma
 def test_each_change_needs_its_role_and_its_workspace(company):
     schedule, sequence = automate(company, "@daily"), sequence_of(company, CALL_STEP)
     one, many = schedule.get_absolute_url(), sequence.get_absolute_url()
-    operate = [f"{one}run/", f"{one}pause/", f"{many}enrol/", f"{many}pause/", f"{company.root}automation/suppression/"]
+    operate = [
+        f"{one}run/",
+        f"{one}pause/",
+        f"{many}enrol/",
+        f"{many}pause/",
+        f"{company.root}automation/suppression/",
+    ]
     define = [f"{one}edit/", f"{many}steps/new/", f"{one}remove/", f"{many}remove/"]
     other = Company()
     stranger = other.client("owner")

@@ -11,7 +11,8 @@ def fired(automation):
 
 
 @pytest.mark.parametrize(
-    ("act", "verdict", "cost"), [(LOW, "run", 7), (MEDIUM, "hold", 7), (HIGH | {"risk": "critical"}, "refuse", 0)]
+    ("act", "verdict", "cost"),
+    [(LOW, "run", 7), (MEDIUM, "hold", 7), (HIGH | {"risk": "critical"}, "refuse", 0)],
 )
 def test_every_way_in_gets_the_same_verdict_and_charge(company, monkeypatch, act, verdict, cost):
     clock = Clock(monkeypatch)

@@ -18,7 +18,10 @@ def clock(monkeypatch):
 def welcome(company, mailbox, clock):
     company.connect_mail(mailbox)
     return sequence_of(
-        company, EMAIL_STEP, CALL_STEP | {"delay": timedelta(days=2)}, EMAIL_STEP | {"delay": timedelta(days=3)}
+        company,
+        EMAIL_STEP,
+        CALL_STEP | {"delay": timedelta(days=2)},
+        EMAIL_STEP | {"delay": timedelta(days=3)},
     )
 
 
@@ -29,7 +32,9 @@ def stands(enrolment):
     return enrolment.standing, enrolment.step and enrolment.step.number
 
 
-def test_three_steps_run_over_five_days_park_on_the_call_and_stop_on_suppression(company, welcome, mailbox, clock):
+def test_three_steps_run_over_five_days_park_on_the_call_and_stop_on_suppression(
+    company, welcome, mailbox, clock
+):
     dana, lee = enrol(welcome), enrol(welcome, "Lee")
     assert (stands(dana), stands(lee), mailbox.messages) == (("proposed", 1), ("proposed", 1), [])
     for contact in (dana, lee):
@@ -46,7 +51,9 @@ def test_three_steps_run_over_five_days_park_on_the_call_and_stop_on_suppression
         rep.post(f"{company.root}automation/tasks/{task.pk}/close/")
 
     clock.forward(days=1)
-    company.client("manager").post(f"{company.root}automation/suppression/", {"address": "Lee <LEE@customer.example>"})
+    company.client("manager").post(
+        f"{company.root}automation/suppression/", {"address": "Lee <LEE@customer.example>"}
+    )
     assert (stands(dana), stands(lee)) == (("scheduled", 3), ("stopped", 3))
 
     clock.forward(days=2)
@@ -54,7 +61,9 @@ def test_three_steps_run_over_five_days_park_on_the_call_and_stop_on_suppression
     company.perform(company.approve(dana.action))
     assert stands(dana) == ("finished", None)
     assert [message["Subject"] for message in mailbox.messages] == ["Hello Dana", "Hello Lee", "Hello Dana"]
-    assert not any(word in entry.body.lower() for entry in company.entries() for word in ("dana@", "lee@", " dana"))
+    assert not any(
+        word in entry.body.lower() for entry in company.entries() for word in ("dana@", "lee@", " dana")
+    )
 
 
 def test_a_parked_step_waits_for_ever_and_goes_when_its_contact_is_suppressed(company, clock):
@@ -125,7 +134,8 @@ def test_chat_and_webhook_steps_go_through_the_gate(company, receiver):
     company.connect(receiver)
     chat = {"name": "chat", "kind": "slack", "url": receiver.url, "channel": "#team", "secret_env": "SECRET"}
     company.apply(
-        connections=[chat], acts={"t.chat": LOW | {"connection": "chat"}, "t.hook": LOW | {"connection": "hook"}}
+        connections=[chat],
+        acts={"t.chat": LOW | {"connection": "chat"}, "t.hook": LOW | {"connection": "hook"}},
     )
     first = {"channel": "chat", "act": "t.chat", "text": "Met {{ name }}"}
     second = {"channel": "webhook", "act": "t.hook", "arguments_json": '{"who": "{{ email }}"}'}

@@ -32,7 +32,9 @@ def start(schedule):
     return firing.run_now(schedule, "click", actor=COMMAND_LINE).firing
 
 
-def test_the_agent_is_woken_once_with_signed_instructions_and_joins_the_run(company, schedule, receiver, clock):
+def test_the_agent_is_woken_once_with_signed_instructions_and_joins_the_run(
+    company, schedule, receiver, clock
+):
     started = start(schedule)
     assert (keep_trying(started, clock), started.payload_json) == ("woken", "")
     (delivery,) = receiver.deliveries

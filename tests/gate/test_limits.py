@@ -46,6 +46,7 @@ def test_past_the_request_rate_is_429_with_retry_after_until_the_minute_ends(com
     assert company.workspace.actions.count() == 2
     with connection.cursor() as cursor:
         cursor.execute(
-            "UPDATE gate_requests SET since = since - interval '1 minute' WHERE agent_id = %s", [company.agent().pk]
+            "UPDATE gate_requests SET since = since - interval '1 minute' WHERE agent_id = %s",
+            [company.agent().pk],
         )
     assert company.api("GET", "/acts").status_code == 200

@@ -27,7 +27,9 @@ def test_with_the_gate_shut_no_level_argument_or_person_sends(company, mailbox, 
             company.propose("mail.send", LETTER | {"HANDRAIL_OUTBOUND": "open", "outbound_open": True}),
             company.propose("t.harmless", {"to": []}),
         ]
-    assert {(company.perform(action).status, *action.rules) for action in actions} == {("refused", "outbound_gate")}
+    assert {(company.perform(action).status, *action.rules) for action in actions} == {
+        ("refused", "outbound_gate")
+    }
     assert mailbox.messages == []
 
 

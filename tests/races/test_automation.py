@@ -44,7 +44,9 @@ def test_an_event_delivered_many_times_at_once_fires_once(committed, company):
 def test_workers_at_once_wake_the_agent_once(committed, company, receiver):
     company.connect(receiver)
     company.apply(agents=[{"name": "bot", "webhook": "hook"}])
-    started = firing.run_now(automate(company, act="", instructions="Go."), "click", actor=COMMAND_LINE).firing
+    started = firing.run_now(
+        automate(company, act="", instructions="Go."), "click", actor=COMMAND_LINE
+    ).firing
     at_once(6, lambda _: waking.wake_agent(started.pk))
     assert len(receiver.deliveries) == 1
 

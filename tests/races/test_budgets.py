@@ -9,7 +9,9 @@ from tests.support.together import at_once, meeting_after
 
 def held_after(company, count, **limits):
     """How many of that many proposals at once, at 3 credits each, get past the limits."""
-    company.apply(agents=[{"name": "bot", "limits": {"waiting": 0, **limits}}], acts={"t.dear": MEDIUM | {"cost": 3}})
+    company.apply(
+        agents=[{"name": "bot", "limits": {"waiting": 0, **limits}}], acts={"t.dear": MEDIUM | {"cost": 3}}
+    )
     return [action.status for action in at_once(count, lambda _: company.propose("t.dear"))].count("held")
 
 

@@ -11,211 +11,445 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('accounts', '0001_initial'),
-        ('actions', '0001_initial'),
+        ("accounts", "0001_initial"),
+        ("actions", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Automation',
+            name="Automation",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('name', models.TextField()),
-                ('kind', models.TextField()),
-                ('paused', models.BooleanField(default=False)),
-                ('cron', models.TextField(default='')),
-                ('zone', models.TextField(default='UTC')),
-                ('next_at', models.DateTimeField(null=True)),
-                ('encrypted_secret', models.TextField(default='')),
-                ('act', models.TextField(default='')),
-                ('arguments_json', models.TextField(default='{}')),
-                ('instructions', models.TextField(default='')),
-                ('salt', models.UUIDField(default=uuid.uuid4)),
-                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='accounts.agent')),
-                ('workspace', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='automations', to='accounts.workspace')),
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("name", models.TextField()),
+                ("kind", models.TextField()),
+                ("paused", models.BooleanField(default=False)),
+                ("cron", models.TextField(default="")),
+                ("zone", models.TextField(default="UTC")),
+                ("next_at", models.DateTimeField(null=True)),
+                ("encrypted_secret", models.TextField(default="")),
+                ("act", models.TextField(default="")),
+                ("arguments_json", models.TextField(default="{}")),
+                ("instructions", models.TextField(default="")),
+                ("salt", models.UUIDField(default=uuid.uuid4)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="accounts.agent"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="automations",
+                        to="accounts.workspace",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Firing',
+            name="Firing",
             fields=[
-                ('id', models.UUIDField(default=governance.actions.models.new_id, primary_key=True, serialize=False)),
-                ('origin', models.TextField()),
-                ('occasion', models.TextField()),
-                ('at', models.DateTimeField()),
-                ('started_by', models.TextField()),
-                ('state', models.TextField(choices=[('proposed', 'Proposed'), ('unfit', 'Not proposed'), ('waiting', 'Waiting to wake'), ('sending', 'Waking'), ('woken', 'Agent woken'), ('failed', 'Agent not woken'), ('unknown', 'No confirmation')])),
-                ('note', models.TextField(default='')),
-                ('payload_json', models.TextField(default='')),
-                ('attempts', models.PositiveSmallIntegerField(default=0)),
-                ('may_have_arrived', models.BooleanField(default=False)),
-                ('due_at', models.DateTimeField(null=True)),
-                ('action', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='actions.action')),
-                ('automation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='firings', to='automation.automation')),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='actions.run')),
+                (
+                    "id",
+                    models.UUIDField(
+                        default=governance.actions.models.new_id, primary_key=True, serialize=False
+                    ),
+                ),
+                ("origin", models.TextField()),
+                ("occasion", models.TextField()),
+                ("at", models.DateTimeField()),
+                ("started_by", models.TextField()),
+                (
+                    "state",
+                    models.TextField(
+                        choices=[
+                            ("proposed", "Proposed"),
+                            ("unfit", "Not proposed"),
+                            ("waiting", "Waiting to wake"),
+                            ("sending", "Waking"),
+                            ("woken", "Agent woken"),
+                            ("failed", "Agent not woken"),
+                            ("unknown", "No confirmation"),
+                        ]
+                    ),
+                ),
+                ("note", models.TextField(default="")),
+                ("payload_json", models.TextField(default="")),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("may_have_arrived", models.BooleanField(default=False)),
+                ("due_at", models.DateTimeField(null=True)),
+                (
+                    "action",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="actions.action",
+                    ),
+                ),
+                (
+                    "automation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="firings",
+                        to="automation.automation",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="actions.run",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Sequence',
+            name="Sequence",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.TextField()),
-                ('paused', models.BooleanField(default=False)),
-                ('salt', models.UUIDField(default=uuid.uuid4)),
-                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='accounts.agent')),
-                ('workspace', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sequences', to='accounts.workspace')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("paused", models.BooleanField(default=False)),
+                ("salt", models.UUIDField(default=uuid.uuid4)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="accounts.agent"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sequences",
+                        to="accounts.workspace",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Step',
+            name="Step",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveSmallIntegerField()),
-                ('delay', models.DurationField(default=datetime.timedelta(0))),
-                ('channel', models.TextField(choices=[('email', 'Email'), ('chat', 'Chat'), ('webhook', 'Webhook'), ('call', 'Call'), ('manual', 'Manual')])),
-                ('act', models.TextField(default='')),
-                ('subject', models.TextField(default='')),
-                ('text', models.TextField(default='')),
-                ('arguments_json', models.TextField(default='{}')),
-                ('sequence', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='automation.sequence')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveSmallIntegerField()),
+                ("delay", models.DurationField(default=datetime.timedelta(0))),
+                (
+                    "channel",
+                    models.TextField(
+                        choices=[
+                            ("email", "Email"),
+                            ("chat", "Chat"),
+                            ("webhook", "Webhook"),
+                            ("call", "Call"),
+                            ("manual", "Manual"),
+                        ]
+                    ),
+                ),
+                ("act", models.TextField(default="")),
+                ("subject", models.TextField(default="")),
+                ("text", models.TextField(default="")),
+                ("arguments_json", models.TextField(default="{}")),
+                (
+                    "sequence",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="automation.sequence",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['number'],
+                "ordering": ["number"],
             },
         ),
         migrations.CreateModel(
-            name='Enrolment',
+            name="Enrolment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('address', models.TextField()),
-                ('details', models.JSONField(default=dict)),
-                ('enrolled_at', models.DateTimeField(default=governance.ledger.clock.now)),
-                ('standing', models.TextField(choices=[('scheduled', 'Scheduled'), ('proposed', 'At the gate'), ('parked', 'Needs a person'), ('paused', 'Paused'), ('stopped', 'Stopped'), ('finished', 'Finished')], default='scheduled')),
-                ('due_at', models.DateTimeField()),
-                ('proposals', models.PositiveIntegerField(default=0)),
-                ('note', models.TextField(default='')),
-                ('action', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='actions.action')),
-                ('sequence', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='enrolments', to='automation.sequence')),
-                ('step', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='automation.step')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("address", models.TextField()),
+                ("details", models.JSONField(default=dict)),
+                ("enrolled_at", models.DateTimeField(default=governance.ledger.clock.now)),
+                (
+                    "standing",
+                    models.TextField(
+                        choices=[
+                            ("scheduled", "Scheduled"),
+                            ("proposed", "At the gate"),
+                            ("parked", "Needs a person"),
+                            ("paused", "Paused"),
+                            ("stopped", "Stopped"),
+                            ("finished", "Finished"),
+                        ],
+                        default="scheduled",
+                    ),
+                ),
+                ("due_at", models.DateTimeField()),
+                ("proposals", models.PositiveIntegerField(default=0)),
+                ("note", models.TextField(default="")),
+                (
+                    "action",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="actions.action",
+                    ),
+                ),
+                (
+                    "sequence",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="enrolments",
+                        to="automation.sequence",
+                    ),
+                ),
+                (
+                    "step",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="automation.step",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Task',
+            name="Task",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('title', models.TextField()),
-                ('notes', models.TextField(default='')),
-                ('due_on', models.DateField(null=True)),
-                ('created_by', models.TextField()),
-                ('created_at', models.DateTimeField(default=governance.ledger.clock.now)),
-                ('closed_by', models.TextField(default='')),
-                ('closed_at', models.DateTimeField(null=True)),
-                ('action', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='actions.action')),
-                ('enrolment', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tasks', to='automation.enrolment')),
-                ('workspace', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='tasks', to='accounts.workspace')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.TextField()),
+                ("notes", models.TextField(default="")),
+                ("due_on", models.DateField(null=True)),
+                ("created_by", models.TextField()),
+                ("created_at", models.DateTimeField(default=governance.ledger.clock.now)),
+                ("closed_by", models.TextField(default="")),
+                ("closed_at", models.DateTimeField(null=True)),
+                (
+                    "action",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="actions.action",
+                    ),
+                ),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tasks",
+                        to="automation.enrolment",
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="tasks",
+                        to="accounts.workspace",
+                    ),
+                ),
             ],
         ),
         migrations.AddIndex(
-            model_name='automation',
-            index=models.Index(fields=['next_at'], name='automation_due'),
+            model_name="automation",
+            index=models.Index(fields=["next_at"], name="automation_due"),
         ),
         migrations.AddConstraint(
-            model_name='automation',
-            constraint=models.UniqueConstraint(fields=('workspace', 'name'), name='automation_name'),
+            model_name="automation",
+            constraint=models.UniqueConstraint(fields=("workspace", "name"), name="automation_name"),
         ),
         migrations.AddConstraint(
-            model_name='automation',
-            constraint=models.CheckConstraint(condition=models.Q(('kind__in', ['schedule', 'trigger'])), name='automation_kind'),
+            model_name="automation",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("kind__in", ["schedule", "trigger"])), name="automation_kind"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='automation',
-            constraint=models.CheckConstraint(condition=models.Q(('kind', 'schedule'), ('cron', ''), _connector='XOR'), name='only_schedules_have_cron'),
+            model_name="automation",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("kind", "schedule"), ("cron", ""), _connector="XOR"),
+                name="only_schedules_have_cron",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='automation',
-            constraint=models.CheckConstraint(condition=models.Q(('act', ''), ('instructions', ''), _connector='XOR'), name='wakes_or_proposes'),
+            model_name="automation",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("act", ""), ("instructions", ""), _connector="XOR"),
+                name="wakes_or_proposes",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='automation',
-            constraint=models.CheckConstraint(condition=models.Q(('next_at', None), models.Q(('kind', 'schedule'), ('paused', False)), _connector='OR'), name='only_live_schedules_fall_due'),
+            model_name="automation",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("next_at", None), models.Q(("kind", "schedule"), ("paused", False)), _connector="OR"
+                ),
+                name="only_live_schedules_fall_due",
+            ),
         ),
         migrations.AddIndex(
-            model_name='firing',
-            index=models.Index(fields=['automation', 'id'], name='firing_history'),
+            model_name="firing",
+            index=models.Index(fields=["automation", "id"], name="firing_history"),
         ),
         migrations.AddIndex(
-            model_name='firing',
-            index=models.Index(condition=models.Q(('due_at__isnull', False)), fields=['due_at'], name='firing_due'),
+            model_name="firing",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="firing_due"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='firing',
-            constraint=models.UniqueConstraint(fields=('automation', 'origin', 'occasion'), name='fired_once'),
+            model_name="firing",
+            constraint=models.UniqueConstraint(
+                fields=("automation", "origin", "occasion"), name="fired_once"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='firing',
-            constraint=models.CheckConstraint(condition=models.Q(('state__in', ['proposed', 'unfit', 'waiting', 'sending', 'woken', 'failed', 'unknown'])), name='firing_state'),
+            model_name="firing",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("state__in", ["proposed", "unfit", "waiting", "sending", "woken", "failed", "unknown"])
+                ),
+                name="firing_state",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='firing',
-            constraint=models.CheckConstraint(condition=models.Q(('state__in', ['waiting', 'sending']), ('due_at', None), _connector='XOR'), name='open_wake_up_is_due'),
+            model_name="firing",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("state__in", ["waiting", "sending"]), ("due_at", None), _connector="XOR"),
+                name="open_wake_up_is_due",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='sequence',
-            constraint=models.UniqueConstraint(fields=('workspace', 'name'), name='sequence_name'),
+            model_name="sequence",
+            constraint=models.UniqueConstraint(fields=("workspace", "name"), name="sequence_name"),
         ),
         migrations.AddConstraint(
-            model_name='step',
-            constraint=models.UniqueConstraint(deferrable=django.db.models.constraints.Deferrable['DEFERRED'], fields=('sequence', 'number'), name='step_number'),
+            model_name="step",
+            constraint=models.UniqueConstraint(
+                deferrable=django.db.models.constraints.Deferrable["DEFERRED"],
+                fields=("sequence", "number"),
+                name="step_number",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='step',
-            constraint=models.CheckConstraint(condition=models.Q(('channel__in', ['email', 'chat', 'webhook', 'call', 'manual'])), name='step_channel'),
+            model_name="step",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("channel__in", ["email", "chat", "webhook", "call", "manual"])),
+                name="step_channel",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='step',
-            constraint=models.CheckConstraint(condition=models.Q(('channel__in', ['call', 'manual']), models.Q(('act', ''), _negated=True), _connector='XOR'), name='step_is_an_act_or_by_hand'),
+            model_name="step",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("channel__in", ["call", "manual"]),
+                    models.Q(("act", ""), _negated=True),
+                    _connector="XOR",
+                ),
+                name="step_is_an_act_or_by_hand",
+            ),
         ),
         migrations.AddIndex(
-            model_name='enrolment',
-            index=models.Index(fields=['standing', 'due_at'], name='enrolment_due'),
+            model_name="enrolment",
+            index=models.Index(fields=["standing", "due_at"], name="enrolment_due"),
         ),
         migrations.AddConstraint(
-            model_name='enrolment',
-            constraint=models.UniqueConstraint(fields=('sequence', 'address'), name='enrolled_once'),
+            model_name="enrolment",
+            constraint=models.UniqueConstraint(fields=("sequence", "address"), name="enrolled_once"),
         ),
         migrations.AddConstraint(
-            model_name='enrolment',
-            constraint=models.CheckConstraint(condition=models.Q(('standing__in', ['scheduled', 'proposed', 'parked', 'paused', 'stopped', 'finished'])), name='enrolment_standing'),
+            model_name="enrolment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("standing__in", ["scheduled", "proposed", "parked", "paused", "stopped", "finished"])
+                ),
+                name="enrolment_standing",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='enrolment',
-            constraint=models.CheckConstraint(condition=models.Q(('address', django.db.models.functions.text.Lower('address'))), name='contact_in_lower_case'),
+            model_name="enrolment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("address", django.db.models.functions.text.Lower("address"))),
+                name="contact_in_lower_case",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='enrolment',
-            constraint=models.CheckConstraint(condition=models.Q(('standing__in', ['stopped', 'finished']), ('step__isnull', False), _connector='OR'), name='open_enrolment_has_a_step'),
+            model_name="enrolment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("standing__in", ["stopped", "finished"]), ("step__isnull", False), _connector="OR"
+                ),
+                name="open_enrolment_has_a_step",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='enrolment',
-            constraint=models.CheckConstraint(condition=models.Q(('action', None), ('standing', 'proposed'), _negated=True), name='proposed_step_has_an_action'),
+            model_name="enrolment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("action", None), ("standing", "proposed"), _negated=True),
+                name="proposed_step_has_an_action",
+            ),
         ),
         migrations.AddIndex(
-            model_name='task',
-            index=models.Index(fields=['workspace', 'id'], name='task_by_age'),
+            model_name="task",
+            index=models.Index(fields=["workspace", "id"], name="task_by_age"),
         ),
         migrations.AddIndex(
-            model_name='task',
-            index=models.Index(condition=models.Q(('closed_at', None)), fields=['workspace', 'id'], name='task_open'),
+            model_name="task",
+            index=models.Index(
+                condition=models.Q(("closed_at", None)), fields=["workspace", "id"], name="task_open"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='task',
-            constraint=models.UniqueConstraint(condition=models.Q(('closed_at', None)), fields=('enrolment',), name='parked_once'),
+            model_name="task",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("closed_at", None)), fields=("enrolment",), name="parked_once"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='task',
-            constraint=models.CheckConstraint(condition=models.Q(('closed_at', None), models.Q(('closed_by', ''), _negated=True), _connector='XOR'), name='closed_by_someone'),
+            model_name="task",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("closed_at", None), models.Q(("closed_by", ""), _negated=True), _connector="XOR"
+                ),
+                name="closed_by_someone",
+            ),
         ),
     ]

@@ -22,6 +22,7 @@ connections:
   - {name: chat, kind: slack, url: "$WORLD/slack", channel: "#team", secret_env: SAMPLE_SECRET}
   - {name: shop, kind: webhook, url: "$WORLD/shop", secret_env: SAMPLE_SECRET}
   - {name: crm, kind: webhook, url: "$WORLD/crm", secret_env: SAMPLE_SECRET}
+  - {name: agent-runner, kind: webhook, url: "$WORLD/agent-runner", secret_env: SAMPLE_SECRET}
 
 suppressed: [unsubscribed@customer.example]
 
@@ -161,3 +162,64 @@ acts:
       properties:
         deal: {type: string}
         stage: {enum: [Qualified, Proposal, Negotiation, Won]}
+
+  outreach.email_contact:
+    title: Draft an email to a contact
+    summary: "Draft for {to}: {subject}"
+    kind: emit
+    risk: medium
+    reversible: false
+    external: true
+    proposal_only: true
+    handoff: "mailto:{to}?subject={subject}&body={body}"
+    proposers: [sales]
+    recipients: [to]
+    editable: [subject, body]
+    preview: email
+    schema:
+      type: object
+      required: [to, subject, body]
+      properties:
+        to: {type: string}
+        subject: {type: string}
+        body: {type: string}
+
+  outreach.enrol_in_campaign:
+    title: Suggest a contact for a campaign
+    summary: "Enrol {contact} in {campaign}"
+    kind: emit
+    risk: medium
+    reversible: false
+    external: true
+    proposal_only: true
+    handoff: "https://crm.sample.example/campaigns/enrol?campaign={campaign}&contact={contact}"
+    proposers: [sales]
+    recipients: [contact]
+    schema:
+      type: object
+      required: [contact, campaign]
+      properties:
+        contact: {type: string}
+        campaign: {type: string}
+
+  outreach.book_meeting:
+    title: Draft a meeting invitation
+    summary: "Book a meeting with {guest}: {title}"
+    kind: emit
+    risk: medium
+    reversible: false
+    external: true
+    proposal_only: true
+    handoff: "https://calendar.sample.example/new?guest={guest}&title={title}&start={start}&agenda={agenda}"
+    proposers: [sales]
+    recipients: [guest]
+    editable: [title, start, agenda]
+    preview: {dates: [start]}
+    schema:
+      type: object
+      required: [guest, title, start]
+      properties:
+        guest: {type: string}
+        title: {type: string}
+        start: {type: string, format: date-time}
+        agenda: {type: string}
