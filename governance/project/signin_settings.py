@@ -1,6 +1,10 @@
 """The settings for how people sign in."""
 
-SIGNIN_APPS = ["allauth", "allauth.account"]
+import environ
+
+_env = environ.Env()
+
+SIGNIN_APPS = ["allauth", "allauth.account", "allauth.mfa"]
 SIGNIN_ORIGINS: list[str] = []
 
 AUTH_USER_MODEL = "accounts.User"
@@ -19,4 +23,10 @@ ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
-ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "30/m/ip,5/5m/key"}
+ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "30/m/ip,5/5m/key", "code": "5/5m/key,50/d/key"}
+
+MFA_ADAPTER = "governance.accounts.signin.FactorAdapter"
+MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
+MFA_TOTP_ISSUER = "Handrail"
+# In periods of 30 seconds. The demo prints a code on the page, which must outlast the reading of that page.
+MFA_TOTP_TOLERANCE = 60 if _env.str("HANDRAIL_DEMO", "") else 1

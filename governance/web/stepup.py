@@ -1,10 +1,30 @@
 """Asking a person to confirm who they are before a change that loosens something."""
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django_htmx.http import reswap, retarget
 
-from governance.web.access import Visit
+from governance.accounts import stepup
+from governance.policy import Assurance
+from governance.runtime.errors import Invalid
+
+OWN_FIELDS = {"csrfmiddlewaretoken", "code", "passkey"}
 
 
-def confirm_first(request: Visit, why: str, *, afresh: bool = False) -> HttpResponse | None:
-    """None if the person has confirmed with a code or passkey; otherwise a page that asks, and posts again."""
-    return None if request.session.get("stepped_up") else HttpResponse(why, status=403)
+def confirm_first(request: HttpRequest, why: str, *, afresh: bool = False) -> HttpResponse | None:
+    """None if the person has confirmed with a code or passkey; otherwise a page that asks, and posts again.
+
+    A page cannot post an uploaded file again, so a form with one includes stepup/_prompt.html itself.
+    """
+    problem = ""
+    try:
+        if stepup.confirm(request, needed=Assurance.CODE, afresh=afresh).at_least(Assurance.CODE):
+            return None
+    except Invalid as error:
+        problem = str(error)
+    fields = [
+        (name, value) for name, values in request.POST.lists() if name not in OWN_FIELDS for value in values
+    ]
+    context = {"why": why, "afresh": afresh, "fields": fields, "problem": problem}
+    response = render(request, "stepup/confirm.html", context, status=403)
+    return reswap(retarget(response, "body"), "innerHTML")

@@ -16,6 +16,7 @@ class User(AbstractBaseUser):
     email = models.EmailField(unique=True)
     name = models.CharField(max_length=100, default="", blank=True)
     is_active = models.BooleanField(default=True)
+    last_workspace = models.ForeignKey(Workspace, models.SET_NULL, null=True, related_name="+")
 
     objects = BaseUserManager["User"]()
 
@@ -72,6 +73,8 @@ class Invitation(models.Model):
     workspace = models.ForeignKey(Workspace, models.PROTECT, related_name="invitations")
     email = models.EmailField()
     role = models.TextField(choices=Role.choices())
+    invited_by = models.TextField(default="")
+    """An actor. They saw the link, so it lasts no longer than their right to give it."""
     token_digest = models.TextField(unique=True)
     expires_at = models.DateTimeField()
 
@@ -80,3 +83,13 @@ class Invitation(models.Model):
             models.UniqueConstraint(fields=["workspace", "email"], name="one_invitation_per_person"),
             one_of("invitation_role", "role", Role),
         ]
+
+
+class Challenge(models.Model):
+    """Something for a passkey to sign. Using it deletes the row, so a signature counts once."""
+
+    value = models.TextField(primary_key=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="challenges")
+    binding = models.TextField()
+    """What the signature is for, such as one revision of one action."""
+    expires_at = models.DateTimeField()

@@ -1,5 +1,15 @@
 WORDING = {
     "member.invited": "{actor} invited {person} as {role}",
+    "member.uninvited": "{actor} withdrew the invitation of {person}",
     "member.added": "{person} joined as {role}",
     "member.changed": "{actor} changed the role of {person}",
+    "member.removed": "{actor} removed {person}",
+    "password.reset_issued": "{actor} made a link that resets the password of {person}",
+    "password.changed": "The password of {person} was changed",
+    "sso.linked": "{person} began to use single sign-on",
+    "factor.added": "{actor} added a second factor ({factor}) for {person}",
+    "factor.removed": "{actor} removed a second factor ({factor}) of {person}",
+    "factor.reset": "{actor} reset the second factors of {person}",
+    "factor.recovery_issued": "{person} got new recovery codes",
+    "factor.recovery_used": "{person} signed in with a recovery code",
 }
