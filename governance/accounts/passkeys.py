@@ -13,7 +13,7 @@ from allauth.mfa.models import Authenticator
 from allauth.mfa.webauthn.internal.auth import get_authenticator_by_credential_id, get_credentials
 from django.conf import settings
 from fido2 import webauthn
-from fido2.server import Fido2Server
+from fido2.server import Fido2Server, reject_cross_origin
 from fido2.utils import websafe_encode
 
 from governance.accounts.models import User
@@ -30,7 +30,7 @@ def ask_to_create(user: User) -> dict[str, Any]:
     """The options for `navigator.credentials.create`."""
     options, _ = _server().register_begin(
         webauthn.PublicKeyCredentialUserEntity(id=b"%d" % user.pk, name=user.email, display_name=str(user)),
-        get_credentials(user),
+        credentials=get_credentials(user),
         resident_key_requirement=webauthn.ResidentKeyRequirement.PREFERRED,
         user_verification=VERIFIED,
         challenge=_issue(user, ENROLMENT),
@@ -48,7 +48,9 @@ def check_created(user: User, answer: str) -> dict[str, Any]:
 
 def ask_to_sign(user: User, binding: str) -> dict[str, Any]:
     """The options for `navigator.credentials.get`."""
-    options, _ = _server().authenticate_begin(get_credentials(user), VERIFIED, _issue(user, binding))
+    options, _ = _server().authenticate_begin(
+        get_credentials(user), user_verification=VERIFIED, challenge=_issue(user, binding)
+    )
     return dict(options)
 
 
@@ -65,9 +67,13 @@ def check_signed(user: User, answer: str, binding: str) -> Authenticator:
 
 def _server() -> Fido2Server:
     address = urlsplit(settings.HANDRAIL_URL.lower())
-    origin = f"{address.scheme}://{address.netloc}".removesuffix(":443" if address.scheme == "https" else ":80")
+    origin = f"{address.scheme}://{address.netloc}".removesuffix(
+        ":443" if address.scheme == "https" else ":80"
+    )
     party = webauthn.PublicKeyCredentialRpEntity(name="Handrail", id=address.hostname)
-    return Fido2Server(party, verify_origin=lambda claimed: claimed == origin)
+    return Fido2Server(
+        party, verify_origin=lambda claimed: claimed == origin, verify_top_origin=reject_cross_origin
+    )
 
 
 def _issue(user: User, binding: str) -> bytes:

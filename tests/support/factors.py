@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+from base64 import b64encode
 
 from allauth.mfa.totp.internal.auth import generate_totp_secret
 from cryptography.hazmat.primitives import hashes
@@ -11,8 +12,6 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from django.conf import settings
 from fido2 import webauthn
 from fido2.cose import ES256
-from fido2.utils import websafe_encode
-from base64 import b64encode
 
 from governance.accounts import codes, factors, stepup
 from governance.accounts.models import User
@@ -99,6 +98,9 @@ def virtual_passkey(page, member=None):
     if member:
         passkey = Passkey(member)
         private = passkey.key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
-        credential = {"credentialId": b64encode(passkey.id).decode(), "privateKey": b64encode(private).decode()}
+        credential = {
+            "credentialId": b64encode(passkey.id).decode(),
+            "privateKey": b64encode(private).decode(),
+        }
         credential |= {"rpId": "localhost", "isResidentCredential": False, "signCount": 0}
         devtools.send("WebAuthn.addCredential", device | {"credential": credential})
