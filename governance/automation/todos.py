@@ -25,7 +25,13 @@ def create_task(
     actor: Actor,
 ) -> Task:
     task = workspace.tasks.create(
-        title=title, notes=notes, due_on=due_on, enrolment=enrolment, action=action, created_by=str(actor)
+        title=title,
+        notes=notes,
+        due_on=due_on,
+        enrolment=enrolment,
+        action=action,
+        created_by=str(actor),
+        created_at=clock.now(),
     )
     entries.record(workspace.pk, "task.created", actor=actor, task=task.pk)
     return task

@@ -7,6 +7,7 @@ from tests.support.stack import eventually
 
 
 def usable_at_both_widths(page):
+    expect(page.locator("h1")).to_have_count(1)
     for width in (PHONE, DESKTOP):
         page.set_viewport_size({"width": width, "height": 900})
         assert_usable(page)

@@ -10,7 +10,7 @@ from governance.policy import Role
 from governance.web.access import Visit, page
 from governance.web.charts import Chart, Series
 
-WAYS = {"Direct": "accent", "Schedules and triggers": "info", "Sequences": "neutral"}
+WAYS = {"Direct": "accent", "Schedules and triggers": "good", "Sequences": "neutral"}
 WAY_OF = dict.fromkeys(["schedule", "trigger", "run_now"], "Schedules and triggers") | {
     "sequence": "Sequences"
 }

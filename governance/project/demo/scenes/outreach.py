@@ -3,6 +3,7 @@
 import json
 import secrets
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from governance.automation import automations, firing, importing, sequences, tasks, todos, waking
 from governance.automation.models import Automation, Enrolment, Sequence, Step
@@ -22,7 +23,7 @@ and we are glad to lend you one to try.
 Kind regards,
 Sample Outfitters"""
 
-STEPS = [
+STEPS: list[dict[str, Any]] = [
     {"channel": "email", "act": "mail.send", "subject": "Tents for {{ company }}", "text": WELCOME},
     {
         "channel": "call",
