@@ -52,8 +52,8 @@ def _route(method: str, path: str, operation: Schema, named: Schema) -> dict[str
         "summary": operation["summary"].capitalize(),
         "description": operation.get("description", ""),
         "parameters": [
-            _field(item["name"], item["schema"], item["required"], named, f"In the {item['in']}.")
-            for item in operation["parameters"]
+            _field(item["name"], item["schema"], item.get("required", False), named, f"In the {item['in']}.")
+            for item in operation.get("parameters", [])
         ],
         "body": _fields(named.get(_name(body), body), named),
         "reply": _name(_content(responses[min(responses)])),

@@ -14,7 +14,6 @@ from governance.ledger.actors import Actor
 from governance.register import acts, workspace_file
 from governance.register.act_spec import ActSpec
 from governance.register.documents import Document
-from governance.runtime.errors import Invalid
 
 FILE = Path(__file__).with_suffix(".yaml")
 WAIT_SECONDS, TIMEOUT_SECONDS = 280, 300
@@ -37,8 +36,6 @@ def add_acts(workspace: Workspace, *, actor: Actor) -> list[str]:
     """Register those that the workspace lacks. One that a person has changed stays as it is."""
     workspaces.lock(workspace)
     names = missing(workspace)
-    if workspace.acts.count() + len(names) > acts.MOST_ACTS:
-        raise Invalid(f"The workspace would pass the limit of {acts.MOST_ACTS:,} acts.")
     for name in names:
         acts.save_act(workspace, name, definitions()[name], actor=actor)
     return names

@@ -47,8 +47,6 @@ def register_tools(connection: Connection, chosen: dict[str, dict[str, Any]], *,
         )
         acts.save_act(workspace, suggestion.name, _spec(suggestion.name, written), actor=actor)
         _mark_reviewed(tool)
-    if workspace.acts.count() > acts.MOST_ACTS:
-        raise Invalid(f"The workspace would pass the limit of {acts.MOST_ACTS:,} acts.")
 
 
 @transaction.atomic
