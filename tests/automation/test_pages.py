@@ -2,6 +2,7 @@ from governance.automation import importing, tasks
 from governance.ledger.actors import COMMAND_LINE
 from tests.support.automation import CALL_STEP, EMAIL_STEP, Clock, automate, enrol, sequence_of
 from tests.support.company import Company
+from tests.support.factors import confirmed
 
 TABS = ["", "sequences/", "tasks/", "suppression/", "usage/"]
 
@@ -45,6 +46,8 @@ def test_lifting_a_suppression_needs_a_step_up(company):
     manager = company.client("manager")
     manager.post(lift)
     assert company.workspace.suppressions.exists()
+    confirmed(manager).post(lift)
+    assert not company.workspace.suppressions.exists()
 
 
 def test_the_suppression_list_is_paged_and_searched(company):
