@@ -1,3 +1,15 @@
 WORDING = {
-    "bootstrap": "{actor} started {act} on the {rung} rung",
+    "bootstrap": "{actor} started {holder} on the {rung} rung for {act}",
+    "earned": "{actor} promoted {holder} from {was} to {rung} for {act}, on the evidence",
+    "override": "{actor} moved {holder} from {was} to {rung} for {act}, by override",
+    "demoted": "{actor} demoted {holder} from {was} to {rung} for {act}, on its {track} record",
+    "demotion_held": "{actor} would have demoted {holder} for {act}, but an owner's floor held it on {rung}",
+    "eligible": "The record of {holder} for {act} became good enough for the {rung} rung",
+    "floor.changed": "{actor} set the floor of {holder} for {act} to {floor}",
+    "thresholds.changed": "{actor} changed the ladder's thresholds for {scope}",
+    "grade.given": "{actor} graded {act} at {score}",
+    "grade.declined": "{actor} declined to grade {act}",
+    "complaint.made": "{actor} said that {act} went wrong",
+    "judge.changed": "{actor} changed the judge's {after}",
+    "judge.removed": "{actor} removed the judge",
 }

@@ -1,0 +1,42 @@
+"""The ladder's one act. It is declared here because the ladder lies below execution."""
+
+from typing import Any
+
+from governance.actions.models import Action
+from governance.execution.handlers import builtin
+from governance.ledger.actors import Actor
+from ladder import thresholds
+from ladder.models import THRESHOLD_ACT
+
+VALUES = {
+    name: {
+        "type": "integer" if allowed.whole else "number",
+        "title": allowed.label,
+        "description": allowed.meaning,
+        "minimum": allowed.least,
+        "maximum": allowed.most,
+    }
+    for name, allowed in thresholds.RANGES.items()
+}
+
+
+@builtin(
+    THRESHOLD_ACT,
+    kind="govern",
+    risk="high",
+    reversible=True,
+    external=False,
+    reserved_for_human=True,
+    proposers=["governance"],
+    title="Change the ladder's thresholds",
+    description="Replaces the thresholds of one act, or of the workspace. Any that are left out are inherited.",
+    undo={"procedure": "Set the earlier values again. The ledger has them."},
+    schema={
+        "type": "object",
+        "additionalProperties": False,
+        "properties": {"act": {"type": "string", "title": "For the act"}, **VALUES},
+    },
+)
+def update_thresholds(action: Action) -> dict[str, Any]:
+    owner = Actor("person", action.decided_by.removeprefix("person:"))
+    return vars(thresholds.update(action, actor=owner))

@@ -1,0 +1,43 @@
+"""Emailing admins about a new eligibility or a demotion."""
+
+import logging
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.mail import send_mail
+
+from governance.ledger import clock
+from governance.policy import Role
+from ladder.models import Event
+
+logger = logging.getLogger(__name__)
+RETRY_AFTER = timedelta(minutes=5)
+GIVE_UP_AFTER = timedelta(days=1)
+WORDING = {
+    "eligible": ("Ready for promotion", "Nothing changes until an admin promotes it."),
+    "demoted": ("Demoted", "It earns its way back from an empty record."),
+    "demotion_held": ("Demotion held by a floor", "It keeps its rung although its record is poor."),
+}
+
+
+def tell(event_id: int) -> None:
+    now, same = clock.now(), Event.objects.filter(pk=event_id)
+    if not same.filter(tell_at__lte=now).update(tell_at=now + RETRY_AFTER):
+        return
+    event = same.select_related("workspace", "grant__agent", "entry").get()
+    workspace, grant = event.workspace, event.grant
+    admins = workspace.members.filter(role__in=[Role.ADMIN, Role.OWNER], user__is_active=True)
+    headline, meaning = WORDING[event.entry.kind]
+    link = f"{settings.HANDRAIL_URL}/w/{workspace.slug}/{grant.path}"
+    try:
+        send_mail(
+            f"{headline}: {grant.holder}, {grant.act}",
+            f"{event.entry.sentence}. {meaning}\n\nSee the evidence in {workspace.name}:\n{link}\n",
+            None,
+            list(admins.values_list("user__email", flat=True)),
+        )
+    except OSError as error:
+        logger.warning("Could not email admins about the ladder (%s).", type(error).__name__)
+        if now - event.entry.at < GIVE_UP_AFTER:
+            return
+    same.update(tell_at=None)
