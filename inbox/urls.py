@@ -1,6 +1,8 @@
 from django.urls import include, path
 
-from inbox.views import card, queue
+from inbox.views import allowances, card, queue
 
 app_name = "inbox"
-urlpatterns = [path("w/<slug:slug>/inbox/", include([*queue.urlpatterns, *card.urlpatterns]))]
+urlpatterns = [
+    path("w/<slug:slug>/inbox/", include([*queue.urlpatterns, *card.urlpatterns, *allowances.urlpatterns]))
+]

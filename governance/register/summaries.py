@@ -66,7 +66,7 @@ def _telling(value: Any) -> bool:
     return isinstance(value, str | int | float) and not isinstance(value, bool) and value != ""
 
 
-def short(value: Any) -> str:
+def short(value: Any, longest: int = LONGEST_VALUE) -> str:
     if isinstance(value, list):
         more = f" and {len(value) - VALUES_SHOWN} more" if len(value) > VALUES_SHOWN else ""
         return ", ".join(short(item) for item in value[:VALUES_SHOWN]) + more
@@ -74,5 +74,5 @@ def short(value: Any) -> str:
         return f"({len(value)} {'field' if len(value) == 1 else 'fields'})"
     if value is None or isinstance(value, bool):
         return {None: "(none)", True: "yes", False: "no"}[value]
-    text = " ".join(str(value)[: LONGEST_VALUE * 4].split())
-    return text if len(text) <= LONGEST_VALUE else f"{text[: LONGEST_VALUE - 1]}…"
+    text = " ".join(str(value)[: longest * 4].split())
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"

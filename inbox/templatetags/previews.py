@@ -25,13 +25,14 @@ def preview(
 
 
 @register.inclusion_tag("inbox/previews/conditions.html")
-def conditions(action: Action) -> dict[str, Any]:
+def conditions(action: Action, folded: bool = False) -> dict[str, Any]:
     """What was checked at release, as the ledger has it; until then, what will be."""
     if action.held_at and action.status in (Status.HELD, Status.READY):
-        return {"rows": [(wording, None) for wording in WORDING.values()]}
+        return {"rows": [(wording, None) for wording in WORDING.values()], "folded": folded}
     history = entries.of_action(action.workspace_id, action.pk) if action.held_at else []
     checks = [entry for entry in history if "conditions" in entry.data and entry.status != Status.HELD]
     if not checks:
         return {}
     met = checks[-1].data["conditions"]
-    return {"rows": [(wording, met[name]) for name, wording in WORDING.items()], "at": checks[-1].at}
+    rows = [(wording, met[name]) for name, wording in WORDING.items()]
+    return {"rows": rows, "at": checks[-1].at, "folded": folded}

@@ -1,0 +1,1 @@
+"""What a card says and offers. Nothing here changes an action."""

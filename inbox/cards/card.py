@@ -1,0 +1,245 @@
+"""One action, as one reader sees it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+from urllib.parse import quote
+
+from django.utils.safestring import SafeString
+
+from governance.accounts.models import Member
+from governance.actions import moves
+from governance.actions.models import Action, Revision
+from governance.actions.statuses import Performer, Status
+from governance.gate import facts
+from governance.ledger import canonical
+from governance.policy import Assurance, Kind, Outcome, Role, Verdict, addresses
+from governance.register import rulebook, summaries
+from governance.register.act_spec import ActSpec, PreviewSpec
+from governance.runtime import strict_json
+from governance.runtime.errors import Invalid
+from inbox import conditions, routing, takeovers
+from inbox.models import Approval
+from inbox.previews.layouts import Preview
+from inbox.previews.shapes import Shape
+from inbox.previews.values import Painter
+
+DECISIONS_SEARCHED = 2_000
+DECISIONS_COUNTED = 50
+STEPS_SHOWN = 5
+REVISIONS_SHOWN = 10
+LONGEST_EFFECT = 28
+LONGEST_CAUSE = 400
+EFFECTS = {
+    "email": ("Approve and send", "Send edited email"),
+    "message": ("Approve and post", "Post edited message"),
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    revision: Revision
+    fields: list[tuple[str, SafeString]]
+
+
+class Card:
+    def __init__(self, action: Action, reader: Member) -> None:
+        self.action, self.reader = action, reader
+        self.book = rulebook.current(action.workspace_id)
+        self.spec: ActSpec | None = self.book.spec(action.act)
+        self.preview = Preview(self.book, action)
+        self.title = summaries.title(action.act, self.spec)
+        self.waiting = action.status == Status.HELD
+
+    # What it needs, and what this reader may do
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return facts.reconsider(self.book, self.action).verdict
+
+    @cached_property
+    def needs(self) -> dict[str, Any]:
+        return moves.judged(self.verdict, self.action)
+
+    @property
+    def would_block(self) -> bool:
+        return self.verdict.outcome in (Outcome.REFUSE, Outcome.SHADOW)
+
+    @property
+    def binding(self) -> str:
+        """What a passkey signs for."""
+        return f"{self.action.pk}:{self.action.revision.digest}"
+
+    @property
+    def afresh(self) -> bool:
+        return self.spec is not None and self.spec.kind == Kind.GOVERN
+
+    @cached_property
+    def approvals(self) -> list[Approval]:
+        return conditions.counting(self.action, self.needs["role"])
+
+    @cached_property
+    def can_decide(self) -> bool:
+        return self.waiting and not routing.why_not_decide(self.reader, self.action, self.needs["role"])
+
+    @cached_property
+    def why_not_approve(self) -> str | None:
+        if any(approval.approver == self.reader.email for approval in self.approvals):
+            return "You have approved this. It needs someone else as well."
+        return routing.why_not_approve(self.reader, self.action, self.needs["role"])
+
+    @property
+    def editable(self) -> list[str]:
+        return self.spec.editable if self.spec and self.can_decide and not self.action.erased_at else []
+
+    @property
+    def approves_while_editing(self) -> bool:
+        """A passkey signs for a revision, so an edit must be saved before one can."""
+        return not self.why_not_approve and self.needs["assurance"] != Assurance.PASSKEY
+
+    @cached_property
+    def assignees(self) -> list[Member]:
+        return [] if routing.why_not_assign(self.reader, self.action) else routing.could_take(self.action)
+
+    @property
+    def allowable_toolkit(self) -> str | None:
+        """The toolkit that this reader could allow, if the agent's mode is holding one of its safe acts."""
+        found = self.verdict.classified
+        if found and found.safe and "mode" in self.verdict.rules and self.reader.is_at_least(Role.MANAGER):
+            return self.book.acts[self.action.act].toolkit
+        return None
+
+    @cached_property
+    def takeover(self) -> Action | None:
+        return takeovers.standing_takeover(self.action)
+
+    @property
+    def why_not_take_over(self) -> str | None:
+        return takeovers.why_not(self.book, self.action, self.reader)
+
+    # Words
+
+    @property
+    def effects(self) -> tuple[str, str]:
+        """What the approve button says, as proposed and once edited."""
+        given, quorum = len(self.approvals), self.needs["quorum"]
+        if given + 1 < quorum:
+            plain = f"Add my approval ({given + 1} of {quorum})"
+        elif self.action.performer == Performer.NOBODY:
+            return "Take over this draft", "Take over edited draft"
+        elif self.preview.kind in EFFECTS and self.spec and self.spec.kind == Kind.EMIT:
+            plain, edited = EFFECTS[self.preview.kind]
+            if quorum == 1:
+                return plain, edited
+        else:
+            plain = f"Approve and {self._verb_phrase}"
+        return plain, "Approve edited version"
+
+    @property
+    def effect(self) -> str:
+        return self.effects[self.action.edited and len(self.approvals) + 1 >= self.needs["quorum"]]
+
+    @property
+    def _verb_phrase(self) -> str:
+        title = self.spec.title if self.spec else ""
+        if not title or len(title) > LONGEST_EFFECT or title[1:2].isupper():
+            return "run"
+        return title.lower() if title.istitle() else title[0].lower() + title[1:]
+
+    @property
+    def handoff(self) -> str:
+        """Where a person sends the draft themself."""
+        spec, arguments = self.spec, self.action.arguments
+        if not spec or self.action.erased_at:
+            return ""
+        mail = spec.handoff.startswith("mailto:")
+
+        def filled(match: re.Match[str]) -> str:
+            value = arguments.get(match[1])
+            if match[1] in spec.recipients:
+                value = [address.email for address in addresses.in_field(value)]
+            parts = value if isinstance(value, list) else [] if value is None else [value]
+            texts = (part if isinstance(part, str) else canonical.text(part) for part in parts)
+            return ",".join(quote(text, safe="@" if mail else "") for text in texts)
+
+        try:
+            return re.sub(r"\{([\w.-]+)\}", filled, spec.handoff)
+        except addresses.BadAddress:  # The act gained an address field after this was drafted.
+            return ""
+
+    @property
+    def artifact_is_link(self) -> bool:
+        return self.action.artifact.startswith(("https://", "http://"))
+
+    @property
+    def cause(self) -> str:
+        """What went wrong, where a result says."""
+        result = self.action.result
+        error = (
+            result.get("error")
+            if isinstance(result, dict) and self.action.status != Status.SUCCEEDED
+            else None
+        )
+        return summaries.short(error, LONGEST_CAUSE) if isinstance(error, str) and _plain_json(error) else ""
+
+    @property
+    def result(self) -> SafeString | None:
+        result = self.action.result
+        if result is None:
+            return None
+        fields = result if isinstance(result, dict) and result else {"result": result}
+        if not _plain_json(fields):
+            fields = {"result": self.action.result_json}
+        return Painter(fields, PreviewSpec(), [], []).fields(fields, Shape.of({}, fields))
+
+    # History
+
+    @cached_property
+    def proposed(self) -> Revision:
+        return self.action.revisions.get(number=1) if self.action.edited else self.action.revision
+
+    @property
+    def changes(self) -> list[tuple[str, SafeString]]:
+        return self.preview.changes_since(self.proposed)
+
+    @cached_property
+    def edits(self) -> list[Change]:
+        """The latest edits, newest first."""
+        latest = self.action.revisions.order_by("-number")[: REVISIONS_SHOWN + 1]
+        return [
+            Change(revision, Preview(self.book, self.action, revision).changes_since(earlier))
+            for revision, earlier in pairwise(latest)
+        ]
+
+    @property
+    def record(self) -> dict[str, int]:
+        """How people decided the agent's latest uses of this act, among the workspace's latest decisions."""
+        decided = Action.objects.filter(workspace=self.action.workspace_id, decided_at__isnull=False)
+        latest = decided.order_by("-decided_at").values("pk")[:DECISIONS_SEARCHED]
+        own = Action.objects.filter(pk__in=latest, agent=self.action.agent_id, act=self.action.act)
+        rows = own.order_by("-decided_at").values_list("status", "overruled_at")[:DECISIONS_COUNTED]
+        counts = Counter(
+            "rejected" if status == Status.REJECTED else "edited" if overruled else "approved"
+            for status, overruled in rows
+        )
+        return {name: counts[name] for name in ("approved", "edited", "rejected")} | {"total": counts.total()}
+
+    @property
+    def earlier_steps(self) -> list[Action]:
+        run = Action.objects.filter(workspace=self.action.workspace_id, run=self.action.run_id)
+        earlier = run.filter(created_at__lte=self.action.created_at).exclude(pk=self.action.pk)
+        return list(
+            earlier.only("summary", "act", "status", "held_at").order_by("-created_at")[:STEPS_SHOWN]
+        )[::-1]
+
+
+def _plain_json(value: Any) -> bool:
+    """A result comes from outside, and may be nested without end or hold text that cannot be encoded."""
+    try:
+        strict_json.check(value)
+    except Invalid:
+        return False
+    return True

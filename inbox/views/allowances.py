@@ -1,0 +1,97 @@
+"""Allowing a toolkit's safe acts from a card, and the list on which to revoke it."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from governance.accounts import stepup
+from governance.accounts.models import Agent
+from governance.ledger import clock
+from governance.policy import Assurance, Role
+from governance.register import allowances, rulebook
+from governance.runtime.errors import Conflict, Forbidden, HandrailError, Invalid
+from governance.web.access import Visit, page
+from inbox import toolkits
+from inbox.views.showing import find
+
+TERMS = {
+    "day": ("For a day", timedelta(days=1)),
+    "week": ("For a week", timedelta(weeks=1)),
+    "month": ("For 30 days", timedelta(days=30)),
+    "always": ("Until it is revoked", None),
+}
+
+
+@page(read=Role.MANAGER, write=Role.MANAGER)
+def allow(request: Visit, action_id: UUID) -> HttpResponse:
+    action, book = find(request, action_id), rulebook.current(request.workspace.pk)
+    if not action.agent or action.act not in book.acts:
+        raise Invalid("This is not an agent's use of a registered act, so it has no toolkit to allow.")
+    toolkit = book.acts[action.act].toolkit
+    found = toolkits.prospects(book, action.agent, toolkit)
+    freed, problem = toolkits.freed(found), None
+    if request.method == "POST":
+        try:
+            _grant(request, action.agent, toolkit, [prospect.act for prospect in freed])
+        except HandrailError as error:
+            problem = error
+        else:
+            still = " This card was already waiting, so it still needs a decision." * (
+                action.status == "held"
+            )
+            messages.success(request, f"{action.agent.name} may now use the safe acts of {toolkit}.{still}")
+            return redirect(action)
+    context = {
+        "action": action,
+        "toolkit": toolkit,
+        "freed": freed,
+        "held": [prospect for prospect in found if prospect.still_waits],
+        "terms": {name: label for name, (label, _) in TERMS.items()},
+        "term": request.POST.get("term", "week"),
+        "problem": problem,
+    }
+    return render(request, "inbox/allow.html", context, status=problem.status if problem else 200)
+
+
+def _grant(request: Visit, agent: Agent, toolkit: str, freed: list[str]) -> None:
+    if request.POST.getlist("acts") != freed:
+        raise Conflict("The rules changed while you were reading. Check the list again; nothing was allowed.")
+    if request.POST.get("term") not in TERMS:
+        raise Invalid("Choose how long the allowance lasts.")
+    if not stepup.confirm(request, needed=Assurance.CODE).at_least(Assurance.CODE):
+        raise Forbidden("Confirm with a code or a passkey to allow this.")
+    allowances.allow(agent, toolkit, lasts=TERMS[request.POST["term"]][1], actor=request.member)
+
+
+@page(read=Role.MANAGER)
+def listed(request: Visit) -> HttpResponse:
+    book = rulebook.current(request.workspace.pk)
+    rows = [
+        {
+            "allowance": allowance,
+            "agent": book.agents[agent_id],
+            "ended": allowance.expires_at and allowance.expires_at <= clock.now(),
+            "freed": toolkits.freed(toolkits.prospects(book, book.agents[agent_id], toolkit)),
+        }
+        for (agent_id, toolkit), allowance in sorted(book.allowances.items())
+    ]
+    return render(request, "inbox/allowances.html", {"rows": rows})
+
+
+@page(write=Role.MANAGER)
+def revoke(request: Visit, allowance_id: int) -> HttpResponse:
+    allowance = request.workspace.allowances.get(pk=allowance_id)
+    allowances.revoke(allowance, actor=request.member)
+    messages.success(request, f"{allowance.agent.name} asks again before it uses {allowance.toolkit}.")
+    return redirect("inbox:allowances", request.workspace.slug)
+
+
+urlpatterns = [
+    path("<uuid:action_id>/allow/", allow, name="allow"),
+    path("allowances/", listed, name="allowances"),
+    path("allowances/<int:allowance_id>/revoke/", revoke, name="revoke"),
+]
