@@ -38,7 +38,7 @@ BREAKS = {
         acts={"mail.send": EMAIL | {"connection": "mail", "approval": {"min_assurance": "passkey"}}}
     ),
     "unexpired": lambda company, action: signed_again(action, expires_at=clock.now() - timedelta(seconds=1)),
-    "signature": lambda company, action: action.approvals.update(artifact="ticket:other"),
+    "signature": lambda company, action: action.approvals.update(artifact="ticket:77"),
     "unused": lambda company, action: Use.objects.create(approval=action.approvals.get(), at=clock.now()),
 }
 
