@@ -16,6 +16,7 @@ from governance.runtime.errors import Forbidden, Invalid, TooLarge
 from inbox import differences, routing
 from inbox.decisions import deciding
 from inbox.differences import ABSENT
+from ladder import evidence
 
 MOST_CHANGES_TOLD = 12
 
@@ -62,6 +63,7 @@ def edit(action: Action, changes: Mapping[str, Any], *, revision: int, actor: Me
         moves.move(
             action, "action.edited", needs | content, actor=actor.actor, fields=fields, **ruling.for_ledger()
         )
+        evidence.note_edit(action)
     return action
 
 
