@@ -1,0 +1,33 @@
+from tests.support.console import confirmed_client, fields, last_change
+
+
+def test_a_manager_stops_everything_in_one_click_and_stays_on_the_page(company):
+    manager, here = company.client("manager"), f"{company.root}agents/"
+    response = manager.post(f"{company.root}settings/stop/", fields(manager.get(here), "next"))
+    assert response.url == here
+    assert last_change(company) == ("workspace.changed", {"stopped": False}, {"stopped": True})
+    assert company.propose("t.read").rules == ["stopped"]
+    assert "All agents are stopped" in company.client("rep").get(f"{company.root}inbox/", follow=True).text
+
+
+def test_a_rep_cannot_stop(company):
+    rep = company.client("rep")
+    assert "settings/stop/" not in rep.get(f"{company.root}inbox/", follow=True).text
+    assert rep.post(f"{company.root}settings/stop/").status_code == 403
+    assert company.propose("t.read").verdict == "run"
+
+
+def test_resuming_needs_an_admin_and_step_up(company):
+    company.apply(workspace={"stopped": True})
+    for client in (confirmed_client(company, "manager"), company.client("admin")):
+        client.post(f"{company.root}settings/resume/")
+        assert company.propose("t.read").verdict == "refuse"
+    confirmed_client(company).post(f"{company.root}settings/resume/")
+    assert company.propose("t.read").verdict == "run"
+
+
+def test_it_returns_only_to_a_page_of_handrail(company):
+    response = company.client("manager").post(
+        f"{company.root}settings/stop/", {"next": "//elsewhere.example/"}
+    )
+    assert response.url == f"{company.root}inbox/"
