@@ -1,10 +1,13 @@
 """The API reference, drawn on the server from the OpenAPI document, so that it needs no script and cannot drift."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.html import escape
+from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 
@@ -50,7 +53,7 @@ def _route(method: str, path: str, operation: Schema, named: Schema) -> dict[str
         "method": method.upper(),
         "path": path,
         "summary": operation["summary"].capitalize(),
-        "description": operation.get("description", ""),
+        "description": _prose(operation.get("description", "")),
         "parameters": [
             _field(item["name"], item["schema"], item.get("required", False), named, f"In the {item['in']}.")
             for item in operation.get("parameters", [])
@@ -60,6 +63,10 @@ def _route(method: str, path: str, operation: Schema, named: Schema) -> dict[str
         "successes": [status for status in responses if status < 400],
         "failures": sorted(status for status in responses if status >= 400),
     }
+
+
+def _prose(text: str) -> str:
+    return mark_safe(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 def _content(message: Schema) -> Schema:
@@ -93,4 +100,6 @@ def _field(name: str, schema: Schema, required: bool, named: Schema, where: str 
         *(wording.format(main[key]) for key, wording in LIMITS.items() if key in main),
     ]
     nullable = required and {"type": "null"} in choices
-    return Field(name, f"{kind} or null" if nullable else kind, required, " ".join(filter(None, notes)), link)
+    return Field(
+        name, f"{kind} or null" if nullable else kind, required, _prose(" ".join(filter(None, notes))), link
+    )
