@@ -54,7 +54,7 @@ def play(company: Company) -> None:
         }
         company.approve(company.propose("sales", "handrail.task.create", task, run="lead-sample-scouts"))
         draft = {
-            "to": "Robin Sample <robin@scouts.example>",
+            "to": "robin@scouts.example",
             "subject": "Your quote for 24 tents",
             "body": "Hi Robin,\n\nThe signed quote goes in the post this week. It holds for 30 days.",
         }
