@@ -2,26 +2,30 @@
 
 import secrets
 from datetime import timedelta
+from typing import Any
 
 from allauth.account.models import EmailAddress
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.text import slugify
 
 from governance.accounts import workspaces
 from governance.accounts.models import Invitation, Member, User, Workspace
 from governance.ledger import canonical, clock, entries
 from governance.ledger.actors import Actor
 from governance.policy import Role
-from governance.runtime.errors import Invalid
+from governance.runtime.errors import Conflict, Invalid
 
 INVITATION_LASTS = timedelta(days=7)
 
 
 @transaction.atomic
-def create_user(email: str, name: str, password: str | None) -> User:
+def create_user(email: str, name: str, password: str | None, *, verified: bool = True) -> User:
+    """Not `verified` means that someone else could have chosen the password."""
     user = User.objects.create(email=email.lower(), name=name, password=make_password(password))
-    EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=True)
+    EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=verified)
     return user
 
 
@@ -29,7 +33,7 @@ def create_user(email: str, name: str, password: str | None) -> User:
 def add_member(workspace: Workspace, user: User, role: Role, *, actor: Actor) -> Member:
     member = Member.objects.create(workspace=workspace, user=user, role=role)
     workspace.invitations.filter(email=user.email).delete()
-    entries.record(workspace.pk, "member.added", actor=actor, person=user.email, role=role)
+    _record(workspace, "member.added", user.email, None, role, actor=actor)
     return member
 
 
@@ -44,6 +48,33 @@ def change_role(member: Member, role: Role, *, actor: Actor) -> None:
         _keep_an_owner(member)
         member.role = role
         member.save(update_fields=["role"])
+        _withdraw_beyond(member, role, actor=actor)
+
+
+@transaction.atomic
+def remove_member(member: Member, *, actor: Actor) -> None:
+    """Cards assigned to them return to the pool. Their account and their history stay."""
+    workspaces.lock(member.workspace)
+    member.refresh_from_db(fields=["role"])
+    _keep_an_owner(member)
+    _record(member.workspace, "member.removed", member.email, member.role, None, actor=actor)
+    _withdraw_beyond(member, None, actor=actor)
+    member.delete()
+
+
+@transaction.atomic
+def found_workspace(name: str, *, actor: User) -> Member:
+    """A new workspace, owned by its founder."""
+    slug = slugify(name)[:40].strip("-_") or "workspace"
+    if Workspace.objects.filter(slug=slug).exists():
+        slug = f"{slug}-{secrets.token_hex(3)}"
+    workspace = workspaces.create_workspace(slug, {"name": name}, actor=actor.actor)
+    return add_member(workspace, actor, Role.OWNER, actor=actor.actor)
+
+
+def may_give(own: str | None, role: str) -> bool:
+    """Whether someone whose role is `own` may give `role`, or take it away."""
+    return own is not None and Role(own).at_least(Role.highest(Role.ADMIN, role))
 
 
 @transaction.atomic
@@ -55,12 +86,55 @@ def invite(workspace: Workspace, email: str, role: Role, *, actor: Actor) -> str
         email=email.lower(),
         defaults={
             "role": role,
+            "invited_by": str(actor),
             "token_digest": canonical.digest(token),
             "expires_at": clock.now() + INVITATION_LASTS,
         },
     )
-    entries.record(workspace.pk, "member.invited", actor=actor, person=email.lower(), role=role)
+    _record(workspace, "member.invited", email.lower(), None, role, actor=actor)
     return f"{settings.HANDRAIL_URL}/join/{token}/"
+
+
+@transaction.atomic
+def withdraw(invitation: Invitation, *, actor: Actor) -> None:
+    if invitation.delete()[0]:
+        _record(
+            invitation.workspace, "member.uninvited", invitation.email, invitation.role, None, actor=actor
+        )
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=clock.database_now()).select_related("workspace")
+
+
+@transaction.atomic
+def accept(invitation: Invitation, *, actor: User) -> Member:
+    workspaces.lock(invitation.workspace)
+    if not open_invitations().filter(token_digest=invitation.token_digest, email=actor.email).exists():
+        raise Conflict("This invitation has been used or withdrawn. Ask an admin for a new one.")
+    return add_member(invitation.workspace, actor, Role(invitation.role), actor=actor.actor)
+
+
+@transaction.atomic
+def join_as_newcomer(invitation: Invitation, name: str, password: str) -> Member:
+    """Whoever made the link has seen it, so it can start an account but never open one that exists."""
+    workspaces.lock(invitation.workspace)
+    if User.objects.filter(email=invitation.email).exists():
+        raise Conflict(f"{invitation.email} already has an account. Sign in, then open this link again.")
+    return accept(invitation, actor=create_user(invitation.email, name, password, verified=False))
+
+
+def _withdraw_beyond(member: Member, role: Role | None, *, actor: Actor) -> None:
+    for invitation in member.workspace.invitations.filter(invited_by=str(member.actor)):
+        if not may_give(role, invitation.role):
+            withdraw(invitation, actor=actor)
+
+
+def _record(
+    workspace: Workspace, kind: str, person: str, was: str | None, now: str | None, *, actor: Actor
+) -> None:
+    change: dict[str, Any] = {"before": {"role": was}, "after": {"role": now}}
+    entries.record(workspace.pk, kind, actor=actor, person=person, role=now or was, **change)
 
 
 def _keep_an_owner(leaving: Member) -> None:

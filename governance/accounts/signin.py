@@ -1,12 +1,15 @@
 """How allauth behaves here."""
 
+from typing import Any
+
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.stages import LoginStage
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from governance.accounts import factors
+from governance.accounts import factors, stepup
+from governance.accounts.models import User
 from governance.runtime import keyring
 
 
@@ -24,6 +27,13 @@ class SecondFactor(LoginStage):
 class AccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def add_message(self, *args: Any, **kwargs: Any) -> None:
+        """Being signed in or out is plain from the next page."""
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        super().login(request, user)
+        stepup.remember_sign_in(request)
 
     def get_login_stages(self) -> list[str]:
         return [f"{__name__}.SecondFactor"]

@@ -15,6 +15,7 @@ from governance.runtime.errors import Invalid
 SESSION_KEY = "confirmed"
 MINUTES_OUTSIDE_A_WORKSPACE = 5
 RECOVERY_DIGITS = 8
+SIGN_IN_IS_FRESH_FOR = 15 * 60
 
 
 def confirm(request: HttpRequest, *, needed: Assurance, binding: str = "", afresh: bool = False) -> Assurance:
@@ -47,6 +48,15 @@ def is_recent(request: HttpRequest) -> bool:
 
 def remember(request: HttpRequest, factor: Authenticator) -> None:
     request.session[SESSION_KEY] = {"factor": factor.pk, "at": clock.now().timestamp()}
+
+
+def remember_sign_in(request: HttpRequest) -> None:
+    request.session["signed_in_at"] = clock.now().timestamp()
+
+
+def signed_in_lately(request: HttpRequest) -> bool:
+    """Enough to enrol a first factor, and for nothing else."""
+    return bool(clock.now().timestamp() - request.session.get("signed_in_at", 0) < SIGN_IN_IS_FRESH_FOR)
 
 
 def confirm_sign_in(request: HttpRequest, user: User) -> Authenticator | None:

@@ -4,7 +4,13 @@ import environ
 
 _env = environ.Env()
 
-SIGNIN_APPS = ["allauth", "allauth.account", "allauth.mfa"]
+SIGNIN_APPS = [
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+]
 SIGNIN_ORIGINS: list[str] = []
 
 AUTH_USER_MODEL = "accounts.User"
@@ -23,10 +29,36 @@ ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
-ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "30/m/ip,5/5m/key", "code": "5/5m/key,50/d/key"}
+ACCOUNT_RATE_LIMITS = {
+    "login": "120/m/ip",
+    "login_failed": "30/m/ip,5/5m/key",
+    "code": "5/5m/key,50/d/key",
+    "reset_password": "20/m/ip,3/h/key",
+}
+PASSWORD_RESET_TIMEOUT = 86400
+# Handrail serves no TLS itself, so an https address means a proxy, which would otherwise be every client.
+ALLAUTH_TRUSTED_PROXY_COUNT = _env.int(
+    "HANDRAIL_PROXIES", int(_env.str("HANDRAIL_URL", "").startswith("https://"))
+)
 
 MFA_ADAPTER = "governance.accounts.signin.FactorAdapter"
 MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
 MFA_TOTP_ISSUER = "Handrail"
 # In periods of 30 seconds. The demo prints a code on the page, which must outlast the reading of that page.
 MFA_TOTP_TOLERANCE = 60 if _env.str("HANDRAIL_DEMO", "") else 1
+
+SOCIALACCOUNT_ADAPTER = "governance.accounts.sso.Adapter"
+SOCIALACCOUNT_LOGIN_ON_GET = True  # A link, so that the page policy need not let forms reach the provider.
+SOCIALACCOUNT_PROVIDERS = {}
+SSO_NAME = ""
+"""What the sign-in page calls the provider. Empty without one."""
+if _issuer := _env.str("HANDRAIL_OIDC_ISSUER", "").rstrip("/"):
+    SSO_NAME = _env.str("HANDRAIL_OIDC_NAME", "") or "single sign-on"
+    _provider = {
+        "provider_id": "sso",
+        "name": SSO_NAME,
+        "client_id": _env.str("HANDRAIL_OIDC_CLIENT_ID"),
+        "secret": _env.str("HANDRAIL_OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": _issuer, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}

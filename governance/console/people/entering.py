@@ -1,15 +1,18 @@
-"""The second step of signing in."""
+"""Signing in: single sign-on, and the second step."""
 
 from typing import Any
 
 from allauth.account.internal.decorators import login_stage_required
 from allauth.account.stages import LoginStageController
+from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseForbidden, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from requests import RequestException
 
-from governance.accounts import factors, passkeys, stepup
+from governance.accounts import factors, passkeys, sso, stepup
 from governance.accounts.signin import SecondFactor
 from governance.runtime.errors import Invalid
 
@@ -43,3 +46,12 @@ def passkey_challenge(request: HttpRequest) -> HttpResponse:
     if not user or len(binding) > LONGEST_BINDING or "\x00" in binding:
         return HttpResponseForbidden()
     return JsonResponse(passkeys.ask_to_sign(user, binding))
+
+
+@require_safe
+def single_sign_on(request: HttpRequest, provider_id: str, returning: bool = False) -> Any:
+    try:
+        return (oidc.callback if returning else oidc.login)(request, provider_id)
+    except RequestException:
+        messages.error(request, sso.FAILED)
+        return redirect("account_login")

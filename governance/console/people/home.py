@@ -1,19 +1,57 @@
-"""Where a person lands."""
+"""Where a person lands, and their workspaces."""
+
+from typing import cast
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.views.decorators.http import require_safe
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
 
-from governance.accounts.models import Member
+from governance.accounts import people
+from governance.accounts.models import Member, User
+from governance.console.people.forms import WorkspaceForm
+from governance.policy import Role
 from governance.runtime.errors import Forbidden
 from governance.web.access import error_page
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def person(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def posted(request: HttpRequest) -> dict | None:
+    return request.POST if request.method == "POST" else None
+
+
+def enter(member: Member, section: str = "") -> HttpResponse:
+    """Go to a workspace, and remember it for next time."""
+    User.objects.filter(pk=member.user_id).update(last_workspace=member.workspace)
+    section = section or ("audit" if member.role == Role.AUDITOR else "inbox")
+    return redirect(f"/w/{member.workspace.slug}/{section}/")
 
 
 @require_safe
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
-    member = Member.objects.filter(user=request.user.pk).select_related("workspace").order_by("pk").first()
-    if member is None:
-        return error_page(request, Forbidden("You belong to no workspace. Ask an admin for an invitation."))
-    return redirect("inbox:queue", member.workspace.slug)
+    """The workspace named by `?workspace=`, or else the last one."""
+    user = person(request)
+    members = user.memberships.select_related("workspace").order_by("pk")
+    chosen = [member for member in members if member.workspace.slug == request.GET.get("workspace")]
+    last = [member for member in members if member.workspace_id == user.last_workspace_id]
+    return enter([*chosen, *last, *members][0]) if members else redirect("workspaces")
+
+
+@form_page
+@login_required
+def workspaces(request: HttpRequest) -> HttpResponse:
+    members = person(request).memberships.select_related("workspace").order_by("workspace__name")
+    is_owner = any(member.role == Role.OWNER for member in members)
+    form = WorkspaceForm(posted(request))
+    if form.is_bound and not is_owner:
+        return error_page(request, Forbidden("Only an owner can create another workspace."))
+    if form.is_valid():
+        return enter(people.found_workspace(form.cleaned_data["workspace"], actor=person(request)), "agents")
+    context = {"members": members, "form": form, "is_owner": is_owner}
+    return render(request, "people/workspaces.html", context, status=422 if form.errors else 200)

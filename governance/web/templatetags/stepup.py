@@ -1,8 +1,9 @@
-"""What stepup/_prompt.html has to ask."""
+"""What the sign-in and confirmation pages have to ask."""
 
 from dataclasses import dataclass
 
 from django import template
+from django.conf import settings
 
 from governance.accounts import codes, factors, stepup
 from governance.policy import Assurance
@@ -31,3 +32,8 @@ def stepup_prompt(context: template.Context, needed: str, afresh: bool) -> Promp
         takes_passkey=factors.PASSKEY in kinds,
         sample_code=codes.unspent(request.user) if factors.is_sample(request.user) else None,
     )
+
+
+@register.simple_tag
+def sso_name() -> str:
+    return settings.SSO_NAME
