@@ -42,7 +42,8 @@ def test_a_factor_is_asked_for_and_counts_as_a_confirmation(company, kind):
     assert client.get("/accounts/2fa/passkeys/add/").status_code == 200
 
 
-def test_a_recovery_code_signs_in_once_and_changes_no_factor(company):
+def test_a_recovery_code_signs_in_once_and_changes_no_factor(company, settings):
+    settings.ACCOUNT_RATE_LIMITS = {"code": "20/m/key"}
     member = company.member("rep", password=PASSWORD)
     app = enrol_totp(member)
     first, second, *_ = factors.issue_recovery_codes(member.user, actor=member.actor)
