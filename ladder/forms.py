@@ -1,0 +1,113 @@
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+from django.core.validators import RegexValidator
+
+from governance.policy import Rung
+from governance.runtime.errors import Invalid
+from ladder.grants import LONGEST_REASON
+
+
+def show(form: forms.Form, error: Invalid) -> None:
+    """Put each problem beside its field, where the form has that field."""
+    for name, problem in error.fields.items() or [("", str(error))]:
+        text = problem if name in form.fields else str(error)
+        form.add_error(name if name in form.fields else None, text[:1].upper() + text[1:])
+
+
+class SwitchesForm(forms.Form):
+    ladder_record = forms.BooleanField(
+        label="Record evidence",
+        required=False,
+        help_text="Decisions and grades build each agent's record, act by act. On its own this holds nothing back.",
+    )
+    use_completed = forms.BooleanField(
+        label="Count a clean run as a success, for every act",
+        required=False,
+        help_text="For when there is no grader. It is weak evidence: wrong work often runs without an error.",
+    )
+    ladder_enforce = forms.BooleanField(
+        label="Enforce the ladder",
+        required=False,
+        help_text="An agent acts alone only where it has earned that. You will first see what would start waiting.",
+    )
+    ladder_start = forms.ChoiceField(
+        label="Where an agent starts",
+        widget=forms.RadioSelect,
+        choices=[
+            (Rung.MANUAL.value, "Manual: it asks first"),
+            (Rung.SHADOW.value, "Shadow: its work is graded, and never runs"),
+        ],
+    )
+    ladder_scope = forms.ChoiceField(
+        label="Whose record counts",
+        widget=forms.RadioSelect,
+        choices=[
+            ("agent", "Each agent earns its own rung"),
+            ("workspace", "All agents share one rung per act"),
+        ],
+    )
+
+
+class JudgeForm(forms.Form):
+    url = forms.CharField(
+        label="Endpoint",
+        max_length=500,
+        help_text="An OpenAI-compatible base address, which usually ends in /v1.",
+    )
+    model = forms.CharField(
+        label="Model", max_length=200, help_text="Prefer one that your agents do not use."
+    )
+    secret = forms.CharField(
+        label="API key",
+        required=False,
+        max_length=2_000,
+        widget=forms.PasswordInput(attrs={"autocomplete": "off"}),
+        validators=[RegexValidator(r"^[!-~]+$", "A key has no spaces or accented letters.")],
+        help_text="Stored encrypted, and never shown again. Leave it blank to keep the stored key, or to use none.",
+    )
+
+    def clean_url(self) -> str:
+        url = str(self.cleaned_data["url"]).rstrip("/").removesuffix("/chat/completions")
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not (usable and url.isascii() and url.isprintable() and " " not in url):
+            raise forms.ValidationError("Give an address that starts with https:// or http://.")
+        if parts.username or parts.query or parts.fragment:
+            raise forms.ValidationError("Leave out any password or query. The key has a field of its own.")
+        return url
+
+
+class GraderForm(forms.Form):
+    name = forms.RegexField(
+        r"^[A-Za-z0-9_][A-Za-z0-9_.:-]{0,99}$",
+        label="Name of a new grader",
+        strip=True,
+        error_messages={"invalid": "Use up to 100 letters, digits, dots, dashes or underscores."},
+    )
+
+
+class TermForm(forms.Form):
+    term = forms.IntegerField(widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, auto_id=f"{type(self).__name__}_%s", **kwargs)
+
+
+class OverrideForm(TermForm):
+    rung = forms.ChoiceField(label="Move it to", choices=Rung.choices())
+    reason = forms.CharField(
+        label="Why", max_length=LONGEST_REASON, help_text="It goes in the ledger, and cannot be erased."
+    )
+
+
+class FloorForm(TermForm):
+    floor = forms.ChoiceField(
+        label="Never demote it below",
+        choices=[(Rung.SHADOW.value, "No floor"), *Rung.choices()[1:]],
+        help_text="A demotion that the floor stops is still recorded, and admins are told.",
+    )

@@ -1,0 +1,103 @@
+"""One grant: its evidence, and the changes that people make to it."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+
+from governance.actions import moves
+from governance.policy import Role, Rung
+from governance.register import rulebook, summaries
+from governance.runtime.errors import Invalid
+from governance.web.access import Visit, page
+from governance.web.stepup import confirm_first
+from ladder import effects, forms, graders, grades, grants, history, statistics
+from ladder.models import Judge
+from ladder.standing import Standing, climbs, standing_of
+
+WORK_SHOWN = 20
+EVENTS_SHOWN = 20
+
+
+@page(read=Role.MANAGER, write=Role.ADMIN)
+def grant(request: Visit, act: str, agent: str = "") -> HttpResponse:
+    book = rulebook.current(request.workspace.pk)
+    if act not in book.acts or not climbs(book.acts[act]):
+        raise Http404
+    if not agent and book.workspace.ladder_scope == "agent":
+        return redirect(f"/w/{book.workspace.slug}/ladder/?q={act}")
+    standing = standing_of(book, book.workspace.agents.get(name=agent) if agent else None, act)
+    now = {"term": standing.grant.term, "rung": standing.rung.value, "floor": str(standing.grant.floor)}
+    kinds = {"promote": forms.TermForm, "override": forms.OverrideForm, "floor": forms.FloorForm}
+    wanted = request.POST.get("do", "")
+    shown = {
+        name: kind(request.POST if name == wanted else None, initial=now) for name, kind in kinds.items()
+    }
+    if wanted in shown and shown[wanted].is_valid():
+        try:
+            return _change(request, standing, wanted, shown[wanted])
+        except Invalid as error:
+            forms.show(shown[wanted], error)
+    context = _describe(request, standing) | {"forms": shown}
+    return render(request, "ladder/grant.html", context, status=422 if request.method == "POST" else 200)
+
+
+def _change(request: Visit, standing: Standing, wanted: str, form: forms.TermForm) -> HttpResponse:
+    grant, given, member = standing.grant, form.cleaned_data, request.member
+    tightens = (wanted == "override" and Rung(grant.rung).at_least(given["rung"])) or (
+        wanted == "floor" and Rung(grant.floor).at_least(given["floor"])
+    )
+    why = f"You are about to trust {grant.holder} further with {grant.act}."
+    if not tightens and (prompt := confirm_first(request, why)):
+        return prompt
+    if wanted == "floor":
+        grants.set_floor(grant, Rung(given["floor"]), term=given["term"], actor=member)
+        messages.success(request, "The floor is saved.")
+    else:
+        if wanted == "promote":
+            grant = grants.promote(grant, term=given["term"], actor=member)
+        else:
+            grant = grants.override(
+                grant, Rung(given["rung"]), given["reason"], term=given["term"], actor=member
+            )
+        messages.success(request, f"It now stands on the {grant.rung} rung, and its record starts afresh.")
+    return redirect(request.path)
+
+
+def _describe(request: Visit, standing: Standing) -> dict[str, object]:
+    book, grant = standing.book, standing.grant
+    context: dict[str, object] = {
+        "standing": standing,
+        "grant": grant,
+        "limits": standing.rules.limits,
+        "title": summaries.title(grant.act, book.spec(grant.act)),
+        "failures_allowed": statistics.failures_allowed(standing.rules.limits),
+        "prospect": effects.of_promotion(standing) if standing.next_rung else None,
+        "no_grader": (standing.rules.outcome == "judge" or grant.rung == Rung.SHADOW)
+        and not graders.any_grader(book),
+        "judge": Judge.objects.filter(workspace=book.workspace).first(),
+    }
+    if grant.pk is None:
+        return context
+    work = grant.work.select_related("action__grade").prefetch_related("samples").order_by("-pk")
+    with suppress(ValueError):
+        work = work.filter(pk__lt=UUID(request.GET.get("before", "")))
+    found = list(work[: WORK_SHOWN + 1])
+    return context | {
+        "chart": history.chart(standing),
+        "events": grant.events.select_related("entry").order_by("-id")[:EVENTS_SHOWN],
+        "works": [
+            (one, {sample.track: sample for sample in one.samples.all()}) for one in found[:WORK_SHOWN]
+        ],
+        "older": found[WORK_SHOWN - 1].pk if len(found) > WORK_SHOWN else None,
+    }
+
+
+@page(write=Role.REP)
+def went_wrong(request: Visit, action_id: UUID) -> HttpResponse:
+    action = moves.whole().get(workspace=request.workspace, pk=action_id)
+    grades.complain(action, request.POST.get("note", ""), actor=request.member)
+    messages.success(request, "Marked as gone wrong. Nothing was undone.")
+    return redirect(action.get_absolute_url())
