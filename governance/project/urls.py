@@ -14,4 +14,5 @@ urlpatterns = [
     path("", include("governance.console.urls")),
     path("", include("governance.console.catalogue.urls")),
     path("", include("governance.console.people.urls")),
+    path("", include("governance.console.thresholds.urls")),
 ]

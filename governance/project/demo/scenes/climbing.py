@@ -1,7 +1,8 @@
 """A month on the ladder: one grant eligible, one promoted, one demoted, one held by a floor, one in shadow."""
 
+import json
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
 from typing import Any
 
@@ -49,6 +50,7 @@ acts:
     summary: "Move {{count}} of {{product}} to the front shelf"
 grants:
   - {{agent: support, act: crm.note, rung: assisted}}
+  - {{agent: operations, act: chat.post, rung: assisted}}
   - {{agent: operations, act: shop.set_delivery_estimate, rung: assisted}}
   - {{agent: operations, act: shop.hide_listing, rung: assisted}}
   - {{agent: operations, act: shop.change_price, rung: shadow}}
@@ -59,6 +61,7 @@ Step = tuple[float, Callable[[], object]]
 def play(company: Company) -> None:
     with company.ago(days=31):
         drilled = (company.today - timedelta(days=40)).date()
+        _rehearse_undo(company, "chat.post", drilled)
         company.apply(SETUP.format(criteria=CRITERIA, drilled=drilled))
         _shorten(company, "shop.move_stock")
         floored = _grant(company, "shop.hide_listing")
@@ -85,7 +88,7 @@ def _month(company: Company) -> Iterator[Step]:
     yield 12, partial(_promote, company, "shop.move_stock")
     yield from runs("shop.move_stock", "1" * 5, 11, 1, "count")
     late = "The carrier's timetable changed, and the estimate still uses the old one."
-    yield from runs("shop.set_delivery_estimate", "1" * 6 + "0" * 7, 26, 3, "days", late)
+    yield from runs("shop.set_delivery_estimate", "1" * 6 + "0" * 8, 26, 3, "days", late)
     yield from runs("shop.hide_listing", "00100100", 20, 6, fault="The product was still in stock.")
     yield from runs("shop.change_price", "1110111101", 14, 0.7, "price", "The new price is below cost.")
 
@@ -104,6 +107,12 @@ def _work(company: Company, act: str, arguments: dict[str, Any], fault: str) -> 
 
 def _grant(company: Company, act: str) -> Grant:
     return standing_of(rulebook.current(company.workspace.pk), company.agent("operations"), act).grant
+
+
+def _rehearse_undo(company: Company, act: str, day: date) -> None:
+    written = company.workspace.acts.get(name=act).written
+    written["undo"]["drill_date"] = day.isoformat()
+    company.apply(json.dumps({"acts": {act: written}}))
 
 
 def _shorten(company: Company, act: str) -> None:
