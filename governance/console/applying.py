@@ -65,6 +65,7 @@ class _Application:
         for name, act in self.file.acts.items():
             with self.at("acts", name):
                 acts.save_act(self.workspace, name, act, actor=self.actor)
+        self.earlier_holders = {*self.workspace.agents.all(), *self.workspace.graders.all()}
         for index, agent in enumerate(self.file.agents):
             with self.at("agents", index):
                 self.save_key(
@@ -132,7 +133,7 @@ class _Application:
     def save_key(self, holder: Agent | Grader, key_env: str) -> None:
         if secret := self.variable("key_env", key_env):
             keys.set_key(holder, secret, actor=self.actor)
-        elif not holder.keys.exists():
+        elif holder not in self.earlier_holders:
             self.secrets[f"Key for {holder.name}"] = keys.issue_key(holder, actor=self.actor)
 
     def check_references(self) -> None:

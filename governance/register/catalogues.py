@@ -26,6 +26,9 @@ PROSE = {
 }
 PROSE |= {"notes", "reason", "thought", "instructions", "caption"}
 ADDRESSES = {"to", "cc", "bcc", "email", "emails", "recipient", "recipients", "attendees"}
+READ_ONLY: dict[str, Any] = {"kind": "read", "risk": "low", "reversible": True, "external": False}
+CAUTIOUS: dict[str, Any] = {"kind": "mutate", "risk": "high", "reversible": False, "external": True}
+"""Held at every level, and never refused."""
 
 
 @dataclass(frozen=True)
@@ -59,13 +62,8 @@ class Suggestion:
 
 def suggest(tool: Tool, toolkit: str) -> Suggestion:
     safe_name = re.sub(r"[^\w.:-]", "_", tool.name, flags=re.ASCII)
-    nature = (
-        {"kind": "read", "risk": "low", "reversible": True, "external": False}
-        if tool.read_only
-        else {"kind": "mutate", "risk": "high", "reversible": False, "external": True}
-    )
     spec = ActSpec.model_validate(
-        nature
+        (READ_ONLY if tool.read_only else CAUTIOUS)
         | {
             "title": tool.title or humanise(tool.name),
             "description": tool.description,
@@ -132,7 +130,7 @@ def as_workspace_file(found: list[Suggestion]) -> str:
     return "".join(parts)
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

@@ -24,6 +24,18 @@ class _Loader(yaml.CSafeLoader):
     """Reads plain values as JSON would: `no`, `12:30` and `2026-01-01` stay text."""
 
     yaml_implicit_resolvers: dict[str, Any] = {}
+    yaml_constructors = {
+        tag: build
+        for tag, build in yaml.CSafeLoader.yaml_constructors.items()
+        if not str(tag).endswith((":binary", ":timestamp", ":set", ":omap", ":pairs"))
+    }
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """Keys are text, even `200` and `true`."""
+        if not isinstance(node, yaml.MappingNode):
+            return super().construct_mapping(node, deep)
+        self.flatten_mapping(node)
+        return {self.construct_scalar(key): self.construct_object(value, deep) for key, value in node.value}
 
 
 for _tag, _pattern, _first in (
@@ -57,11 +69,17 @@ class Document:
 
     @cached_property
     def data(self) -> Any:
+        """Its content, which can be stored and hashed faithfully."""
+        strict_json.check(self.content)
+        return self.content
+
+    @cached_property
+    def content(self) -> Any:
         try:
             _survey(self.text.replace("\\ud", "\\u0").replace("\\uD", "\\u0"))
             # YAML reads all of JSON except its escaped surrogate pairs.
             is_json = re.match(r'\s*(\[\s*)?\{\s*"', self.text)
-            data = json.loads(self.text) if is_json else yaml.load(self.text, _Loader)
+            return json.loads(self.text) if is_json else yaml.load(self.text, _Loader)
         except json.JSONDecodeError as error:
             raise Invalid(f"line {error.lineno}: not valid JSON: {error.msg}.") from None
         except yaml.MarkedYAMLError as error:
@@ -69,8 +87,6 @@ class Document:
             raise Invalid(f"line {line}: not valid YAML or JSON: {error.problem}.") from None
         except (yaml.YAMLError, ValueError) as error:
             raise Invalid(f"Not valid YAML or JSON: {str(error).splitlines()[0]}.") from None
-        strict_json.check(data)
-        return data
 
     def line(self, location: Location) -> int:
         """The line of the deepest part of `location` that the file has."""
