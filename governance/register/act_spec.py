@@ -20,6 +20,7 @@ from governance.register.vocabulary import (
 )
 
 MOST_ACTS = 5_000
+DRILL_LASTS_DAYS = 365
 Quorum = Annotated[int, Field(ge=1, le=20)]
 SELECTORS = ("method", "action", "operation", "op", "tool")
 
@@ -67,6 +68,10 @@ class PreviewSpec(Spec):
 class UndoSpec(Spec):
     procedure: str = ""
     drill_date: date | None = None
+
+    def rehearsed(self, today: date) -> bool:
+        """Tomorrow's date is today's somewhere; anything later is a plan, not a rehearsal."""
+        return self.drill_date is not None and -1 <= (today - self.drill_date).days <= DRILL_LASTS_DAYS
 
 
 class CanarySpec(Spec):

@@ -1,6 +1,7 @@
 """The workspace file: a whole workspace, described in YAML or JSON."""
 
 import re
+from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
@@ -10,6 +11,7 @@ from governance.register import suppression
 from governance.register.act_spec import MOST_ACTS, ActSpec
 from governance.register.connection_spec import ConnectionSpec
 from governance.register.documents import Document, explain
+from governance.register.operations import OperationSpec
 from governance.register.vocabulary import AnyCase, Count, Name, OneOrMany, Spec, Words, nearest, problem
 from governance.runtime.errors import Invalid
 
@@ -134,12 +136,18 @@ class WorkspaceFile(Spec):
     suppressed: Annotated[list[Email], OneOrMany] = []
     grants: list[GrantSpec] = []
     acts: dict[Name, ActSpec] = {}
+    operations: dict[str, OperationSpec] = {}
+    """Read only by `register check`."""
 
     @field_validator("acts", mode="before")
     @classmethod
-    def _within_limit(cls, acts: Any) -> Any:
+    def _few_and_distinct(cls, acts: Any) -> Any:
         if isinstance(acts, dict) and len(acts) > MOST_ACTS:
             raise problem(f"{len(acts):,} acts is past the limit of {MOST_ACTS:,}")
+        names = Counter(str(name).strip() for name in acts) if isinstance(acts, dict) else Counter()
+        for name, count in names.items():
+            if count > 1:
+                raise problem("is listed twice", name)
         return acts
 
     @model_validator(mode="after")
