@@ -1,0 +1,78 @@
+"""Who may propose, approve and perform an act, as the policy has it before any arguments are seen."""
+
+from dataclasses import dataclass, replace
+
+from governance.accounts.models import Agent
+from governance.actions.statuses import Performer
+from governance.console.catalogue.listing import Listed
+from governance.policy import Assurance, Role, classification, decision
+from governance.register.rulebook import Rulebook
+
+PROOFS = {
+    Assurance.SESSION: "",
+    Assurance.CODE: "with a code or passkey",
+    Assurance.PASSKEY: "with a passkey",
+}
+
+
+@dataclass(frozen=True)
+class Responsibility:
+    row: Listed
+    agents: list[Agent]
+    connections: list[str]
+    """The act's own, then those that its agents use in its place."""
+    role: Role | None = None
+    """None if nobody can propose it."""
+    quorum: int = 1
+    proof: str = ""
+
+    @property
+    def by_a_person(self) -> bool:
+        """Whether a manager may start it as themself."""
+        return self.row.status == "live" and self.row.performer == Performer.WORKER
+
+    @property
+    def approvers(self) -> str:
+        if self.role is None:
+            return ""
+        who = self.role.with_article if self.quorum == 1 else f"{self.quorum} different {self.role}s"
+        above = "" if self.role == Role.OWNER else " or above"
+        return ", ".join(filter(None, [f"{who}{above}".capitalize(), self.proof]))
+
+    @property
+    def depends_on_arguments(self) -> bool:
+        return bool(self.role and (self.row.rules.rules or self.row.rules.recipients))
+
+
+def proposers(book: Rulebook, row: Listed) -> list[Agent]:
+    if row.status != "live" or classification.as_registered(row.rules).on_floor:
+        return []
+    roles = set(row.rules.proposers)
+    found = (agent for agent in book.agents.values() if not roles or roles & set(agent.roles))
+    return sorted(found, key=lambda agent: agent.name)
+
+
+def connections(row: Listed, agents: list[Agent]) -> list[str]:
+    usual = row.connection
+    return (
+        list(dict.fromkeys([usual, *(agent.connections.get(usual, usual) for agent in agents)]))
+        if usual
+        else []
+    )
+
+
+def of(book: Rulebook, row: Listed) -> Responsibility:
+    agents = proposers(book, row)
+    found = Responsibility(row, agents, connections(row, agents))
+    rules = book.in_force(row.name, None).rules.act
+    if row.status != "live" or rules is None or not rules.well_formed:
+        return found
+    action = classification.as_registered(rules)
+    if action.on_floor and not found.by_a_person:
+        return found
+    return replace(
+        found,
+        role=decision.approver_role(action, by_person=action.on_floor),
+        quorum=action.quorum,
+        proof=PROOFS[decision.needed_assurance(rules, action, by_person=action.on_floor)],
+    )

@@ -1,0 +1,95 @@
+"""What the policy would say to a proposal. It is a GET, and records nothing."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from governance.console.catalogue.responsibilities import PROOFS
+from governance.console.whatif import WORDS
+from governance.gate import budgets, facts, intake
+from governance.policy import FLAGS, Role, Verdict
+from governance.register import rulebook, schemas, summaries
+from governance.register.documents import Document
+from governance.register.rulebook import Rulebook
+from governance.runtime.errors import HandrailError, Invalid
+from governance.web.access import Visit, page
+
+MOST_OFFERED = 500
+
+
+class TrialForm(forms.Form):
+    agent = forms.ChoiceField()
+    act = forms.CharField(
+        max_length=100, widget=forms.TextInput({"list": "act-names", "autocomplete": "off"})
+    )
+    arguments = forms.CharField(
+        required=False,
+        strip=False,
+        max_length=8_000,
+        help_text="JSON or YAML. They go in this page's address, so use made-up values.",
+        widget=forms.Textarea({"rows": 7, "class": "code", "spellcheck": "false"}),
+    )
+    flag = forms.ChoiceField(
+        label="The agent flags it as",
+        required=False,
+        choices=[("", "Nothing"), *((flag, words.capitalize()) for flag, words in FLAGS.items())],
+    )
+    read_done = forms.BooleanField(label="Any read that the act requires has succeeded", required=False)
+
+    def __init__(self, data: Any, book: Rulebook, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        self.book, self.agents = book, {agent.name: agent for agent in book.agents.values()}
+        self.fields["agent"].choices = [(name, name) for name in sorted(self.agents)]  # type: ignore[attr-defined]
+
+    def verdict(self) -> tuple[Verdict, str]:
+        """With the sentence that its card would carry."""
+        book, typed = self.book, self.cleaned_data
+        act, agent, arguments = (
+            typed["act"],
+            self.agents[typed["agent"]],
+            Document(typed["arguments"]).data or {},
+        )
+        if not isinstance(arguments, dict):
+            raise Invalid('They must be names with values, such as {"amount": 12}.')
+        intake.check_arguments(book, act, agent.pk, arguments)
+        now = facts.circumstances(
+            book, act, agent.pk, arguments, flags=[typed["flag"]] if typed["flag"] else []
+        )
+        left = (
+            max(0, agent.credits_per_day - budgets.credits_spent_today(agent))
+            if agent.credits_per_day
+            else None
+        )
+        now = replace(now, read_done=typed["read_done"], credits_left=left)
+        ruling = facts.rule_on(book, act, agent.pk, arguments, now)
+        return ruling.verdict, summaries.summarise(act, book.spec(act), arguments)
+
+
+@page(read=Role.MANAGER)
+def try_it(request: Visit) -> HttpResponse:
+    book, act = rulebook.current(request.workspace.pk), request.GET.get("act", "")
+    initial = {"act": act, "arguments": _example(book, act), "read_done": True}
+    form = TrialForm(request.GET if "agent" in request.GET else None, book, initial)
+    context: dict[str, Any] = {"form": form, "names": list(book.acts)[:MOST_OFFERED]}
+    if form.is_valid():
+        try:
+            verdict, summary = form.verdict()
+            context |= {"verdict": verdict, "summary": summary}
+            context |= {"badge": WORDS[verdict.outcome], "proof": PROOFS[verdict.assurance]}
+        except HandrailError as error:
+            form.add_error("arguments", str(error))
+    return render(request, "register/try.html", context)
+
+
+def _example(book: Rulebook, act: str) -> str:
+    spec = book.spec(act)
+    if spec is None:
+        return ""
+    guessed = {
+        name: schemas.sample(spec.properties.get(name)) for name in spec.arguments_schema.get("required", ())
+    }
+    return json.dumps(spec.canary.arguments if spec.canary else guessed, indent=2, ensure_ascii=False)
