@@ -12,30 +12,49 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
+from governance.accounts.models import Agent
 from governance.actions.models import Action, Revision
 from governance.actions.statuses import MOVES, Performer, Status
 from governance.ledger import actors, canonical, clock, entries
 from governance.ledger.actors import Actor
 from governance.policy import Assurance, Role, Verdict
+from governance.runtime import sql
 from governance.runtime.errors import Conflict
 from governance.runtime.tasks import wake
 
 CHANNEL = "handrail_actions"
+RELATED = ("workspace", "agent", "run", "revision")
+LOCK = "SELECT 1 FROM actions_action WHERE id = $1 AND workspace_id = $2 FOR NO KEY UPDATE"
 CONTENT = {"feedback": "feedback_digest", "result_json": "result_digest"}
 
 
 def whole() -> QuerySet[Action]:
     """Actions with all that a reply or a row needs. Callers narrow it to a workspace."""
-    return Action.objects.select_related("workspace", "agent", "run", "revision")
+    return Action.objects.select_related(*RELATED)
+
+
+def load(workspace_id: int, action_id: UUID) -> Action:
+    """One action, whole."""
+    action = sql.get_related(Action, action_id, RELATED)
+    if action.workspace_id != workspace_id:
+        raise Action.DoesNotExist
+    return action
+
+
+def own(agent: Agent, action_id: UUID) -> Action:
+    """To an agent, no action exists but its own."""
+    action = load(agent.workspace_id, action_id)
+    if action.agent_id != agent.pk:
+        raise Action.DoesNotExist
+    return action
 
 
 def lock(workspace_id: int, action_id: UUID) -> Action:
     """The action as it stands, locked until the transaction ends."""
     # Two steps: a locking join that waits for another writer would recheck against the old revision.
-    Action.objects.select_for_update(no_key=True).filter(workspace_id=workspace_id, pk=action_id).values(
-        "pk"
-    ).get()
-    return whole().get(pk=action_id)
+    assert connection.in_atomic_block
+    sql.fetch_row(LOCK, action_id, workspace_id, prepare=False)
+    return load(workspace_id, action_id)
 
 
 def move(
@@ -61,10 +80,9 @@ def move(
         setattr(action, name, value)
         if name in CONTENT and value:
             data[CONTENT[name]] = action.digest_of(value)
-    action.save(update_fields=list(changes))
+    sql.update(action, list(changes))
     entries.record(action.workspace_id, kind, actor=actor, action=action.pk, **subject(action), **data)
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_notify(%s, %s)", [CHANNEL, str(action.pk)])
+    sql.fetch_row("SELECT pg_notify($1, $2)", CHANNEL, str(action.pk))
     wake_performer(action)
 
 

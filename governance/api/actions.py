@@ -8,7 +8,7 @@ from django.http import HttpResponse, JsonResponse
 from ninja import Query, Router
 
 from governance.actions import moves, replies
-from governance.actions.models import Action, Run
+from governance.actions.models import Run
 from governance.actions.statuses import Performer, Status
 from governance.api.auth import KeyedRequest
 from governance.api.bodies import ActionPage, ActionReply, ActList, ClaimBody, ProposalBody, ResultBody
@@ -31,11 +31,6 @@ IDEMPOTENCY_KEY = {
 }
 
 router = Router(tags=["Actions"])
-
-
-def own_action(request: KeyedRequest, action_id: UUID) -> Action:
-    agent = request.auth.agent
-    return moves.whole().get(workspace=agent.workspace_id, agent=agent, pk=action_id)
 
 
 @router.post(
@@ -78,7 +73,7 @@ def list_actions(
     if status:
         actions = actions.filter(status=status)
     if cursor:
-        last = own_action(request, cursor).created_at
+        last = moves.own(request.auth.agent, cursor).created_at
         actions = actions.filter(Q(created_at__lt=last) | Q(pk__lt=cursor), created_at__lte=last)
     found = list(actions[: limit + 1])
     items = [replies.describe(moves.up_to_date(action)) for action in found[:limit]]
@@ -90,7 +85,7 @@ def get_action(
     request: KeyedRequest, action_id: UUID, wait: Annotated[float, Query(ge=0, allow_inf_nan=False)] = 0
 ) -> HttpResponse:
     """With `wait`, answers as soon as the action no longer waits on a person or a worker, within 60 seconds."""
-    action = moves.up_to_date(own_action(request, action_id))
+    action = moves.up_to_date(moves.own(request.auth.agent, action_id))
     response = JsonResponse(replies.describe(action))
     if wait and action.pending:
         expires_at = action.expires_at if action.status != Status.RUNNING else None
@@ -103,14 +98,16 @@ def get_action(
 @router.post("/actions/{uuid:action_id}/claim", response=ActionReply, openapi_extra=responses(404, 409))
 def claim_action(request: KeyedRequest, action_id: UUID, body: ClaimBody) -> HttpResponse:
     """Take the one right to perform the action. Perform it only on a 200, with the arguments in the reply."""
-    action = claims.claim(own_action(request, action_id), body.claim_token, actor=request.auth.agent)
+    action = claims.claim(
+        moves.own(request.auth.agent, action_id), body.claim_token, actor=request.auth.agent
+    )
     return JsonResponse(replies.describe(action))
 
 
 @router.post("/actions/{uuid:action_id}/result", response=ActionReply, openapi_extra=responses(404, 409))
 def report_result(request: KeyedRequest, action_id: UUID, body: ResultBody) -> HttpResponse:
     """Say how a claimed action went."""
-    action = own_action(request, action_id)
+    action = moves.own(request.auth.agent, action_id)
     action = claims.report(action, body.claim_token, ok=body.ok, result=body.result, actor=request.auth.agent)
     return JsonResponse(replies.describe(action))
 
@@ -118,7 +115,7 @@ def report_result(request: KeyedRequest, action_id: UUID, body: ResultBody) -> H
 @router.post("/actions/{uuid:action_id}/cancel", response=ActionReply, openapi_extra=responses(404, 409))
 def cancel_action(request: KeyedRequest, action_id: UUID) -> HttpResponse:
     """Withdraw an action that has not started."""
-    action = moves.cancel(own_action(request, action_id), actor=request.auth.agent.actor)
+    action = moves.cancel(moves.own(request.auth.agent, action_id), actor=request.auth.agent.actor)
     return JsonResponse(replies.describe(action))
 
 

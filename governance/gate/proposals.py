@@ -67,7 +67,7 @@ def propose(proposal: Proposal, *, actor: Agent | Member, book: Rulebook | None 
     with transaction.atomic():
         past = precedents.look_back(agent, action) if agent else precedents.Precedents()
         if earlier := past.replayed or past.twin:
-            return Answer(_answered_before(moves.whole().get(pk=earlier), action), created=False)
+            return Answer(_answered_before(moves.load(action.workspace_id, earlier), action), created=False)
         intake.check_arguments(book, proposal.act, agent_id, proposal.arguments)
         now = facts.circumstances(
             book,
@@ -89,6 +89,11 @@ def propose(proposal: Proposal, *, actor: Agent | Member, book: Rulebook | None 
             action.feedback = past.feedback
         _record(action, ruling, proposal, book, actor=actor.actor)
     return Answer(action, created=True)
+
+
+def fingerprint(act: str, content: str) -> str:
+    """Equal for proposals of one act with the same canonical arguments."""
+    return canonical.digest(content, f"{act}\n")
 
 
 def _check(proposal: Proposal, book: Rulebook, proposer: Agent | Member) -> None:
@@ -122,7 +127,7 @@ def _draft(proposal: Proposal, content: str, book: Rulebook, proposer: Agent | M
         artifact=proposal.artifact or "",
         requester=proposal.requester.strip(),
         salt=secrets.token_hex(16),
-        fingerprint=canonical.digest(content, f"{proposal.act}\n"),
+        fingerprint=fingerprint(proposal.act, content),
         idempotency_key=proposal.idempotency_key,
         created_at=now,
         updated_at=now,

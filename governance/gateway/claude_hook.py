@@ -104,7 +104,7 @@ def _wait(exchange: Exchange) -> int:
 
 async def _decide(exchange: Exchange, use: ToolUse, wait: int) -> dict[str, Any]:
     def look(action: Action) -> Action:
-        return _claim(moves.up_to_date(moves.whole().get(pk=action.pk)), use)
+        return _claim(moves.up_to_date(moves.load(action.workspace_id, action.pk)), use)
 
     action = await in_thread(_begin, exchange, use)
     if action.status == Status.HELD:

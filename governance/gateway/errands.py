@@ -9,7 +9,7 @@ from governance.accounts.models import Agent
 from governance.actions import moves
 from governance.actions.models import Action
 from governance.gate.callers import Caller
-from governance.gate.proposals import Proposal, propose
+from governance.gate.proposals import Proposal, fingerprint, propose
 from governance.gateway.models import Errand
 from governance.ledger import canonical, clock
 from governance.policy import Kind
@@ -24,7 +24,7 @@ def request_key(request_id: object) -> str:
 
 def take_turn(agent: Agent, proposal: Proposal) -> str:
     """Queue behind identical calls, ahead of the gate's own lock. Returns the fingerprint that they share."""
-    shared = canonical.digest(canonical.text(proposal.arguments), f"{proposal.act}\n")
+    shared = fingerprint(proposal.act, canonical.text(proposal.arguments))
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"call/{agent.pk}/{shared}"])
     return shared
@@ -36,7 +36,7 @@ def begin(caller: Caller, proposal: Proposal, request_id: str) -> Action:
     agent = caller.agent
     same = Errand.objects.filter(agent=agent, action__fingerprint=take_turn(agent, proposal))
     if action_id := same.values_list("pk", flat=True).first():
-        earlier = moves.whole().get(pk=action_id)
+        earlier = moves.own(agent, action_id)
         if not _stale_read(caller, earlier):
             Errand.objects.filter(pk=action_id).update(request_id=request_id)
             return earlier
@@ -48,14 +48,14 @@ def begin(caller: Caller, proposal: Proposal, request_id: str) -> Action:
 
 
 def resume(agent: Agent, action_id: UUID, request_id: str) -> Action:
-    action = moves.whole().get(workspace=agent.workspace_id, agent=agent, pk=action_id)
+    action = moves.own(agent, action_id)
     Errand.objects.filter(pk=action_id).update(request_id=request_id)
     return action
 
 
 def collect(action: Action, request_id: str) -> Action:
     """The action as it stands. If it has ended, and this request is the one still listened to, so has the errand."""
-    action = moves.up_to_date(moves.whole().get(pk=action.pk))
+    action = moves.up_to_date(moves.load(action.workspace_id, action.pk))
     if not action.is_open:
         Errand.objects.filter(pk=action.pk, request_id=request_id).delete()
     return action

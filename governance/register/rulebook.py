@@ -15,6 +15,7 @@ from governance.policy import ActRules, Rules
 from governance.register import builtins, schemas
 from governance.register.act_spec import ActSpec
 from governance.register.models import Connection
+from governance.runtime.sql import fetch_row
 
 POLICY_KEYS = {field.name for field in fields(ActRules)}
 
@@ -150,4 +151,5 @@ def current(workspace_id: int) -> Rulebook:
 
 
 def _version_of(workspace_id: int) -> UUID:
-    return Workspace.objects.values_list("rules_version", flat=True).get(pk=workspace_id)
+    version: UUID = fetch_row("SELECT rules_version FROM accounts_workspace WHERE id = $1", workspace_id)[0]
+    return version

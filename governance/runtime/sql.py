@@ -1,54 +1,105 @@
-"""Prepared statements for the few queries that every proposal makes. Everything else uses the ORM."""
+"""Ready-made statements for the few queries that every action makes. Everything else uses the ORM."""
 
+import json
 from collections.abc import Sequence
 from functools import cache
-from itertools import count
-from typing import Any
+from itertools import count, islice
+from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, JSONField, Model
 from psycopg import RawCursor
 from psycopg.types.json import Jsonb
 
+Row = TypeVar("Row", bound=Model)
 
-def fetch_row(statement: str, *values: Any) -> Any:
-    """Run a statement with `$1` placeholders, planned once per connection. Returns its first row, or None."""
+
+def fetch_row(statement: str, *values: Any, prepare: bool = True) -> Any:
+    """Run a statement with `$1` placeholders. Returns its first row, or None.
+
+    A prepared statement keeps its plan, so prepare only what would be planned the same for a table of any size.
+    """
     database = connections[DEFAULT_DB_ALIAS]
     database.validate_no_broken_transaction()
     database.ensure_connection()
     with database.wrap_database_errors:
-        cursor = RawCursor(database.connection).execute(statement.encode(), values, prepare=True)
-        return cursor.fetchone()
+        return RawCursor(database.connection).execute(statement.encode(), values, prepare=prepare).fetchone()
+
+
+def get_related(model: type[Row], pk: Any, related: tuple[str, ...]) -> Row:
+    """`model.objects.select_related(*related).get(pk=pk)`, without compiling it each time."""
+    statement, others = _select(model, related)
+    found = fetch_row(statement, pk, prepare=False)
+    if found is None:
+        raise model.DoesNotExist
+    values = iter(found)
+    row, *rest = (
+        _instance(kind, list(islice(values, len(kind._meta.concrete_fields)))) for kind in (model, *others)
+    )
+    row._state.fields_cache.update(zip(related, rest, strict=True))
+    return row  # type: ignore[no-any-return]
+
+
+def update(row: Model, names: Sequence[str]) -> None:
+    """`row.save(update_fields=names)`, likewise."""
+    statement, fields = _update(type(row), tuple(names))
+    fetch_row(statement, row.pk, *_values(row, fields), prepare=False)
 
 
 def insert_together(rows: Sequence[Model], *, unless_present: Sequence[Model] = ()) -> None:
     """Insert rows of several tables in one round trip. Keys that the database generates are not read back."""
     every = [*rows, *unless_present]
-    values = [
-        Jsonb(row.__dict__[name]) if is_json else row.__dict__[name]
-        for row in every
-        for name, is_json in _attributes(type(row))
-    ]
+    values = [value for row in every for value in _values(row, _insertable(type(row)))]
     fetch_row(_insert(tuple(type(row) for row in every), len(rows)), *values)
     for row in every:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
-def _fields(model: type[Model]) -> list[Field]:
-    return [field for field in model._meta.concrete_fields if not field.db_returning]
+def _values(row: Model, fields: Sequence[Field]) -> list[Any]:
+    given = vars(row)
+    return [
+        Jsonb(given[field.attname]) if type(field) is JSONField else given[field.attname] for field in fields
+    ]
+
+
+def _instance(model: type[Model], values: list[Any]) -> Any:
+    if values[0] is None:
+        return None
+    fields = model._meta.concrete_fields
+    decoded = [
+        json.loads(value) if type(field) is JSONField else value
+        for field, value in zip(fields, values, strict=True)
+    ]
+    return model.from_db(DEFAULT_DB_ALIAS, [], decoded)
 
 
 @cache
-def _attributes(model: type[Model]) -> list[tuple[str, bool]]:
-    return [(field.attname, isinstance(field, JSONField)) for field in _fields(model)]
+def _select(model: type[Model], related: tuple[str, ...]) -> tuple[str, list[Any]]:
+    query = str(model._default_manager.select_related(*related).query)
+    # The ORM joins in the order of the model's fields.
+    links = [field for field in model._meta.concrete_fields if field.name in related]
+    assert tuple(field.name for field in links) == related
+    return f"{query} WHERE {model._meta.db_table}.id = $1", [field.related_model for field in links]
+
+
+@cache
+def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Field]]:
+    fields = [field for field in model._meta.concrete_fields if field.name in names]
+    changes = ", ".join(f'"{field.column}" = ${number}' for number, field in enumerate(fields, 2))
+    return f"UPDATE {model._meta.db_table} SET {changes} WHERE id = $1 RETURNING 1", fields
+
+
+@cache
+def _insertable(model: type[Model]) -> list[Field]:
+    return [field for field in model._meta.concrete_fields if not field.db_returning]
 
 
 @cache
 def _insert(models: tuple[type[Model], ...], required: int) -> str:
     numbers, parts = count(1), []
     for index, model in enumerate(models):
-        columns = ", ".join(f'"{field.column}"' for field in _fields(model))
-        places = ", ".join(f"${next(numbers)}" for _ in _fields(model))
+        columns = ", ".join(f'"{field.column}"' for field in _insertable(model))
+        places = ", ".join(f"${next(numbers)}" for _ in _insertable(model))
         conflict = "" if index < required else " ON CONFLICT DO NOTHING"
         parts.append(
             f"row{index} AS (INSERT INTO {model._meta.db_table} ({columns}) VALUES ({places}){conflict})"

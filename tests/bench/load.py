@@ -103,7 +103,9 @@ def report(figures, against, unit="/s"):
 
 def signed_in(live, company, role):
     session = company.client(role).cookies["sessionid"].value
-    return Person(base_url=live.url, cookies={"sessionid": session, "csrftoken": secrets.token_hex(16)}, timeout=60)
+    return Person(
+        base_url=live.url, cookies={"sessionid": session, "csrftoken": secrets.token_hex(16)}, timeout=60
+    )
 
 
 def page_time(person, path, times=7):

@@ -1,11 +1,11 @@
 from datetime import timedelta
 
 import pytest
-from tests.support.factors import confirmed
 
 from governance.ledger import clock
 from tests.support.cards import Reader
 from tests.support.company import HIGH, LOW, MEDIUM, READ
+from tests.support.factors import confirmed
 
 ACTS = {
     "crm.look": READ,

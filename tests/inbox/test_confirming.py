@@ -1,9 +1,8 @@
 """Step-up on the card."""
 
-from tests.support.factors import Passkey, code_for, confirmed, enrol_totp
-
 from tests.support.cards import Reader
 from tests.support.company import MEDIUM
+from tests.support.factors import Passkey, code_for, confirmed, enrol_totp
 
 
 def at_a_card(company, assurance, role="manager", **act):
