@@ -48,7 +48,8 @@ def between(before: Any, after: Any, path: Path = ()) -> Iterator[Difference]:
             yield from between(before.get(key, ABSENT), after.get(key, ABSENT), (*path, key))
     elif isinstance(before, list) and isinstance(after, list):
         sides = ([canonical.text(item) for item in side] for side in (before, after))
-        for kind, old, new in Levenshtein.editops(*sides).as_list():
+        for step in Levenshtein.editops(*sides):
+            kind, old, new = step.tag, step.src_pos, step.dest_pos
             yield from between(
                 ABSENT if kind == "insert" else before[old],
                 ABSENT if kind == "delete" else after[new],

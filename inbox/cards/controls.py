@@ -179,7 +179,7 @@ def _list(group: Group, shape: Shape, made: Iterator[int]) -> Group:
         inner = shape.part(index, item)
         if item is ABSENT and items and not any(inner.keywords.values()):
             inner = Shape.of(_like(items[-1]), item)
-        part = _build(f"{group.name}/{index}", f"{group.label} {index + 1}", item, inner, made)
+        part = _build(f"{group.name}/{index}", f"{group.label}, no. {index + 1}", item, inner, made)
         part.removable, part.spare = item is not ABSENT, item is ABSENT
         group.parts[index] = part
     return group

@@ -1,19 +1,30 @@
 """Whatever the schema, every value is visible and a form saved unchanged keeps the digest."""
 
 import json
+from urllib.parse import urlencode
 
 import pytest
-from hypothesis import given, settings
+from django.http import HttpResponse, QueryDict
+from django.template import Context, Template
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from governance.actions.models import Action, Revision
+from governance.ledger import canonical
+from governance.register import rulebook
 from governance.register.act_spec import selects_operation
 from governance.register.catalogues import Tool
 from governance.web.text import spelled_out
-from tests.support.cards import Reader
+from inbox.cards.edit_form import EditForm
+from tests.support.cards import Page, Reader
 from tests.support.company import MEDIUM
 from tests.support.shared import shared, shared_lines
 
 ALONE = {"headers": {"HX-Request": "true", "HX-Target": "card"}}
+PARTS = Template(
+    '{% load previews %}<article>{% preview action %}</article><form action="/edit/">'
+    '{% for field, part in form.rows %}{% include "inbox/card/_control.html" %}{% endfor %}</form>'
+)
 CATALOGUES = ["filesystem", "git", "github", "memory", "slack", "tau-airline", "tau-retail"]
 
 
@@ -65,16 +76,34 @@ def leaves(value):
         yield value
 
 
-def check(reader, action):
-    reader.url = action.get_absolute_url()
-    shown = reader.open(**ALONE).verbatim.partition("Why it waits")[0]
-    for value in leaves(action.arguments):
+def assert_visible(arguments, shown):
+    for value in leaves(arguments):
         expected = ("Yes" if value else "No") if isinstance(value, bool) else spelled_out(str(value))
         expected = expected.replace("\r\n", "\n").replace("[", "").replace("]", "")
         assert expected in shown.replace("[", "").replace("]", "") or not expected.strip(" \t\n")
+
+
+def check(reader, action):
+    reader.url = action.get_absolute_url()
+    assert_visible(action.arguments, reader.open(**ALONE).verbatim.partition("Why it waits")[0])
     fields = reader.open("?edit", **ALONE).form("approve")
     assert reader.client.post(f"{reader.url}edit/", fields).status_code == 302
     assert [revision.digest for revision in action.revisions.all()] == [action.revision.digest]
+
+
+def check_parts(company, act, arguments):
+    """The same for the preview and the form alone, which is quick enough for hundreds of actions."""
+    action = Action(
+        workspace=company.workspace, act=act, revision=Revision(content=canonical.text(arguments))
+    )
+    spec, stored = rulebook.current(action.workspace_id).spec(act), action.arguments
+    page = Page(
+        HttpResponse(PARTS.render(Context({"action": action, "form": EditForm(spec, stored, stored)})))
+    )
+    assert_visible(stored, page.verbatim)
+    assert page.form("edit")
+    posted = EditForm(spec, stored, stored, QueryDict(urlencode(page.form("edit"))))
+    assert (posted.changes, posted.has_errors) == ({}, False)
 
 
 @pytest.mark.parametrize("catalogue", CATALOGUES)
@@ -92,12 +121,11 @@ def test_every_tool_of_a_catalogue(company, catalogue):
 )
 def test_every_recorded_call(company, catalogue, calls):
     company.apply(acts={f"c.{tool.name}": act_for(tool.schema, []) for tool in tools(catalogue)})
-    reader = Reader(company, company.propose())
     distinct = {
         (call["tool"], json.dumps(call["arguments"])) for call in shared_lines(f"calls/{calls}.jsonl")
     }
     for tool, arguments in sorted(distinct):
-        check(reader, company.propose(f"c.{tool}", json.loads(arguments)))
+        check_parts(company, f"c.{tool}", json.loads(arguments))
 
 
 TEXT = st.text(st.sampled_from("ab <>&\"'/%:.\r\n\t\u200b\u202e\x85\x1b😀é"), max_size=8)
@@ -137,15 +165,13 @@ def schema_for(draw, value, definitions):
 
 
 def test_schemas_that_nobody_has_seen(company):
-    reader = Reader(company, company.propose())
-
-    @settings(max_examples=60)
+    @settings(max_examples=60, phases=[Phase.generate])
     @given(st.dictionaries(NAMES, VALUES, min_size=1, max_size=4), st.data())
     def holds(arguments, data):
         definitions = {}
         properties = {name: schema_for(data.draw, value, definitions) for name, value in arguments.items()}
         company.apply(acts={"c.odd": act_for({"properties": properties, "$defs": definitions}, [])})
-        check(reader, company.propose("c.odd", arguments))
+        check_parts(company, "c.odd", arguments)
 
     holds()
 
