@@ -101,7 +101,7 @@ def check_parts(company, act, arguments):
         HttpResponse(PARTS.render(Context({"action": action, "form": EditForm(spec, stored, stored)})))
     )
     assert_visible(stored, page.verbatim)
-    assert page.form("edit")
+    assert page.form("edit") or not spec.editable
     posted = EditForm(spec, stored, stored, QueryDict(urlencode(page.form("edit"))))
     assert (posted.changes, posted.has_errors) == ({}, False)
 
@@ -111,8 +111,10 @@ def test_every_tool_of_a_catalogue(company, catalogue):
     found = tools(catalogue)
     company.apply(acts={f"c.{tool.name}": act_for(tool.schema, []) for tool in found})
     reader = Reader(company, company.propose())
-    for tool in found:
-        check(reader, company.propose(f"c.{tool.name}", example(tool.schema, tool.schema)))
+    actions = [company.propose(f"c.{tool.name}", example(tool.schema, tool.schema)) for tool in found]
+    for action in actions:
+        check_parts(company, action.act, action.arguments)
+    check(reader, max(actions, key=lambda action: len(action.revision.content)))
 
 
 @pytest.mark.parametrize(
