@@ -49,17 +49,26 @@ def latest(log: Log) -> Checkpoint:
     return Checkpoint.open(log.note, verifier_keys(log), "The stored checkpoint")
 
 
-def trusted_frontier(log: Log) -> tree.Frontier:
-    """The stored tree, if it is the one last signed. Whoever can only write to the database gets nothing signed."""
-    signed, read = latest(log), reader(log)
-    frontier = tree.Frontier.load(log.size, read)
+def signed_frontier(log: Log) -> tree.Frontier:
+    """The stored tree, if it is the one that the stored checkpoint signed."""
+    signed = latest(log)
+    frontier = tree.Frontier.load(log.size, reader(log))
     if (frontier.size, frontier.root) != (signed.size, signed.root):
         raise Unproven("The stored tree is not the one that the last checkpoint signed.")
+    return frontier
+
+
+def trusted_frontier(log: Log) -> tree.Frontier:
+    """The same, under the sealer's lock, and only if nothing later was signed and lost.
+
+    So whoever can write to the database, but has no key, cannot get a rewritten past signed.
+    """
+    frontier = signed_frontier(log)
     if Leaf.objects.filter(workspace_id=log.pk, position__gte=log.size).exists():
-        raise Unproven("The stored tree has leaves that the sealer did not add.")
-    if kept := _recall(signed.origin):
+        raise Unproven("The stored tree has leaves that the last checkpoint does not cover.")
+    if kept := _recall(latest(log).origin):
         size, root = kept
-        if size > log.size or tree.Frontier.load(size, read).root != root:
+        if size > log.size or tree.Frontier.load(size, reader(log)).root != root:
             raise Unproven(
                 f"This machine signed a checkpoint of {size:,} entries that the database no longer holds."
             )

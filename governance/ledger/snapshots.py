@@ -32,4 +32,8 @@ class Pin:
 
 
 def load(workspace_id: int, digest: str) -> Any:
-    return json.loads(Snapshot.objects.get(workspace_id=workspace_id, digest=digest).body)
+    """A snapshot that no longer matches its digest counts as missing."""
+    body = Snapshot.objects.get(workspace_id=workspace_id, digest=digest).body
+    if canonical.digest(body) != digest:
+        raise Snapshot.DoesNotExist
+    return json.loads(body)

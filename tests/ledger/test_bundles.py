@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -147,3 +148,20 @@ def test_history_spans_a_change_of_key(company, tmp_path, monkeypatch):
     assert "They begin" in verify(
         tmp_path / "after", new, "--key", old, "--since", tmp_path / "before/checkpoint"
     )
+
+
+def test_the_verifier_in_the_docs_agrees(company, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/verifying.md").read_text()
+    program = manual.split("```python\n")[1].split("```")[0]
+    key = exported(company, tmp_path / "first")
+    company.propose()
+    exported(company, tmp_path / "second")
+
+    def passes(folder, earlier):
+        arguments = [tmp_path / folder, key, tmp_path / earlier / "checkpoint"]
+        return (
+            subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True).returncode == 0
+        )
+
+    assert passes("second", "first")
+    assert not passes("first", "second")

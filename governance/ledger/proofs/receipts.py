@@ -125,7 +125,8 @@ def _check_content(content: Content, entries: list[dict[str, Any]]) -> None:
         raise Unproven(f"The arguments of revision {min(differing)} are not those that the ledger recorded.")
     for name in ("context", "feedback", "result"):
         digests = [entry[f"{name}_digest"] for entry in entries if f"{name}_digest" in entry]
-        if digest(getattr(content, name)) != (digests[-1] if digests else None):
+        text = getattr(content, name)
+        if text and digest(text) not in digests[-1:]:
             raise Unproven(f"The {name} is not the one that the ledger recorded.")
 
 

@@ -1,0 +1,64 @@
+"""What an entry can be found by. A term is a bare word, or `name:value` for a filter."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from governance.ledger import kinds
+from ladder import replay
+
+PROPOSALS = {
+    "action.allowed": "run",
+    "action.held": "hold",
+    "action.refused": "refuse",
+    "action.shadowed": "shadow",
+}
+APPROVALS = ("action.approved", "action.seconded", "action.handed_off")
+DECISIONS = (*APPROVALS, "action.rejected")
+RUNG_CHANGES = replay.KINDS
+
+FIELDS = ("kind", "actor", "agent", "act", "status", "person")
+FORMULAIC = {
+    kind for kind, text in kinds.WORDING.items() if set(re.findall(r"\{(\w+)\}", text)) <= set(FIELDS)
+}
+"""The kinds whose sentence follows from those fields alone."""
+
+WORD = re.compile(r"[^\W_]{1,40}")
+FILLER = frozenset(["a", "an", "and", "for", "in", "it", "of", "on", "the", "to"])
+LONGEST_TEXT = 2_000
+LONGEST_VALUE = 300
+
+
+def term(name: str, value: object) -> str:
+    return f"{name}:{str(value)[:LONGEST_VALUE]}"
+
+
+def words(text: str) -> set[str]:
+    return set(WORD.findall(text[:LONGEST_TEXT].casefold())) - FILLER
+
+
+def of_entry(entry: dict[str, Any], *, undecided: bool) -> list[str]:
+    """`undecided` says that its action waited for a person, and none answered."""
+    kind = entry["kind"]
+    sentence = "" if kind in FORMULAIC else kinds.sentence(entry)
+    found = [*_of_fields(sentence, *map(entry.get, FIELDS))]
+    if kind in PROPOSALS:
+        found.append("list:actions")
+        if "run" not in entry:
+            found.append("run:none")
+    elif kind in DECISIONS or (kind == "action.expired" and undecided):
+        found.append("list:approvals")
+    elif kind in RUNG_CHANGES:
+        found.append("list:rungs")
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _of_fields(sentence: str, *values: Any) -> set[str]:
+    """Most entries share these with thousands of others."""
+    entry = {name: value for name, value in zip(FIELDS, values, strict=True) if value}
+    found = words(sentence or kinds.sentence(entry))
+    actor = entry.pop("actor")
+    if actor.startswith("person:"):
+        found.add(actor)
+    return found | {term(name, value) for name, value in entry.items()}

@@ -1,0 +1,38 @@
+import subprocess
+
+from playwright.sync_api import expect
+
+from governance.audit import witnesses
+from governance.ledger.models import Log
+from governance.project.stack import own_command
+from tests.support.audits import whole_life
+from tests.support.browser import PHONE, assert_usable
+from tests.support.stack import eventually
+
+
+def test_an_auditor_finds_an_approval_and_proves_it_offline(live, company, receiver, open_page, tmp_path):
+    company.connect(receiver)
+    action, auditor = whole_life(company, run="ticket-1"), company.member("auditor")
+    eventually(lambda: Log.objects.filter(pk=company.workspace.pk, size=len(company.entries())).exists())
+    witnesses.set_witness("hook", actor=company.member("owner"))
+
+    page = open_page(f"{live.url}{company.root}audit/approvals/", auditor, width=PHONE)
+    assert_usable(page)
+    with page.expect_download() as table:
+        page.get_by_role("link", name="CSV").click()
+    assert str(action.pk) in table.value.path().read_text()
+    page.get_by_role("link", name="Quince jam").click()
+    expect(page.get_by_text("Replay agrees")).to_have_count(3)
+    assert_usable(page)
+    with page.expect_download() as receipt:
+        page.get_by_role("link", name="Download the receipt").click()
+
+    outside = eventually(lambda: receiver.deliveries)[0].json["data"]
+    (tmp_path / "kept").write_text(outside["checkpoint"])
+    for arguments in (
+        ["verify", receipt.value.path(), "--key", outside["key"]],
+        ["export", tmp_path / "bundle", "--workspace", company.slug],
+        ["verify", tmp_path / "bundle", "--key", outside["key"], "--since", tmp_path / "kept"],
+    ):
+        done = subprocess.run(own_command("ledger", *map(str, arguments)), capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (0, "")
