@@ -33,11 +33,11 @@ class Listing:
 
 
 def _of_action(*names: str) -> downloads.Columns:
-    return {name: lambda found, name=name: found.action and getattr(found.action, name) for name in names}  # type: ignore[misc]
+    return {name: lambda found, name=name: found.action and getattr(found.action, name) for name in names}
 
 
 def _of_data(*names: str) -> downloads.Columns:
-    return {name: lambda found, name=name: found.entry.data.get(name) for name in names}  # type: ignore[misc]
+    return {name: lambda found, name=name: found.entry.data.get(name) for name in names}
 
 
 HISTORY = Listing(
