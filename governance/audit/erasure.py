@@ -11,6 +11,7 @@ from django.db.models.functions import Cast, Concat
 from governance.accounts.models import Member
 from governance.actions.models import Action, Revision
 from governance.actions.statuses import OPEN, Status
+from governance.automation.models import Enrolment, Task
 from governance.gate.proposals import Proposal, propose
 from governance.ledger import clock, entries
 from governance.ledger.actors import Actor
@@ -69,6 +70,8 @@ def erase(workspace_id: int, action_ids: Collection[UUID], *, actor: Actor, **gr
     Revision.objects.filter(action__in=ids).update(content="")
     itself = Concat(Value("revision:"), Cast("revision_id", TextField()), output_field=TextField())
     Approval.objects.filter(action__in=ids).update(statement="", artifact=itself)
+    Task.objects.filter(action__in=ids).update(title="(Content erased)", notes="")
+    Enrolment.objects.filter(action__in=ids).update(note="")
     evidence.erase(ids)
     Entry.objects.bulk_create(
         entries.draft(

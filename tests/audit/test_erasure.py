@@ -123,3 +123,11 @@ def test_the_sweep_erases_what_ended_long_enough_ago_and_comes_back_for_the_rest
         1,
         1,
     ]
+
+
+def test_a_task_that_an_action_made_is_erased_with_it(company):
+    company.apply(workspace={"level": "autonomous"})
+    action = company.perform(company.propose("handrail.task.create", {"title": "Call Zelda"}))
+    assert "automation_task" in tables_holding(WORDS, company, action)
+    erasure.erase(company.workspace.pk, [action.pk], actor=actors.CLOCK)
+    assert tables_holding(WORDS, company, action) == set()
