@@ -15,7 +15,7 @@ from governance.ledger.actors import Actor
 from governance.ledger.models import Entry
 from governance.register import acts, connections, rulebook, suppression, workspace_file
 from governance.register.documents import Document
-from governance.register.workspace_file import MemberSpec
+from governance.register.workspace_file import FileConnectionSpec, MemberSpec
 from governance.runtime.errors import Invalid
 from ladder import grants
 
@@ -60,8 +60,7 @@ class _Application:
                 self.save_member(member)
         for index, connection in enumerate(self.file.connections):
             with self.at("connections", index):
-                secret = self.variable("secret_env", connection.secret_env)
-                connections.save_connection(self.workspace, connection, secret, actor=self.actor)
+                self.save_connection(connection)
         for name, act in self.file.acts.items():
             with self.at("acts", name):
                 acts.save_act(self.workspace, name, act, actor=self.actor)
@@ -129,6 +128,15 @@ class _Application:
         ).exists():
             link = people.invite(self.workspace, spec.email, spec.role, actor=self.actor)
             self.secrets[f"Invitation for {spec.email}"] = link
+
+    def save_connection(self, spec: FileConnectionSpec) -> None:
+        secret = self.variable("secret_env", spec.secret_env)
+        try:
+            connections.save_connection(self.workspace, spec, secret, actor=self.actor)
+        except Invalid as error:
+            if "secret" in error.fields:
+                raise Invalid.field("secret_env", error.fields["secret"]) from None
+            raise
 
     def save_key(self, holder: Agent | Grader, key_env: str) -> None:
         if secret := self.variable("key_env", key_env):

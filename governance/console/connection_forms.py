@@ -154,6 +154,4 @@ class ConnectionForm(SpecForm):
         config: dict[str, Any] = current.config | self.changes(self.values(mine), self.values(current.config))
         if secret and config["url"] != mine["url"]:
             raise Conflict("Someone else changed the address while you were editing. Reload, and check it.")
-        if secret is None and current.encrypted_secret and config["url"] != current.config["url"]:
-            raise Invalid.field("secret", "the stored one is never sent to a new address, so type it again")
         return config

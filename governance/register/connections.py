@@ -31,6 +31,9 @@ def save_connection(
         )
     before, connection.config = connection.config, spec.config()
     after: dict[str, Any] = dict(connection.config)
+    moved = any(before.get(key) != after.get(key) for key in ("url", "command"))
+    if moved and secret is None and connection.encrypted_secret:
+        raise Invalid.field("secret", "the stored secret is never sent to a new address, so give it again")
     if secret and secret != connection.secret():
         connection.encrypted_secret = keyring.encrypt(secret)
         after["secret"] = "(new)"

@@ -118,3 +118,21 @@ def test_aliases_cannot_make_a_small_file_huge(company):
     rows = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
     with pytest.raises(HandrailError, match="2,000,000 values"):
         run(company, "\n".join(["a0: &a0 [x, x]", *rows]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "old", "new"),
+    [
+        ("webhook", "url", "https://one.example/hook", "https://two.example/hook"),
+        ("mcp", "command", ["one"], ["two"]),
+    ],
+)
+def test_a_stored_secret_never_follows_its_connection_to_a_new_address(company, kind, key, old, new):
+    crm = {"name": "crm", "kind": kind, key: old}
+    company.apply(connections=[crm | {"secret_env": "SECRET"}])
+    company.apply(connections=[crm])
+    with pytest.raises(HandrailError, match=r"connections\[0\].secret_env: .*never sent to a new address"):
+        company.apply(connections=[crm | {key: new}])
+    assert company.workspace.connections.get().config[key] == old
+    company.apply(connections=[crm | {key: new, "secret_env": "SECRET"}])
+    assert company.workspace.connections.get().config[key] == new
