@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from cryptography.fernet import InvalidToken
 from django.db import transaction
 
 from governance.accounts import workspaces
@@ -34,7 +35,7 @@ def save_connection(
     moved = any(before.get(key) != after.get(key) for key in ("url", "command"))
     if moved and secret is None and connection.encrypted_secret:
         raise Invalid.field("secret", "the stored secret is never sent to a new address, so give it again")
-    if secret and secret != connection.secret():
+    if secret and not _holds(connection, secret):
         connection.encrypted_secret = keyring.encrypt(secret)
         after["secret"] = "(new)"
     elif secret == "" and connection.encrypted_secret:
@@ -51,6 +52,13 @@ def save_connection(
     ):
         connection.save()
     return connection
+
+
+def _holds(connection: Connection, secret: str) -> bool:
+    try:
+        return connection.secret() == secret
+    except InvalidToken:  # Its key is lost, and giving the secret again is the remedy.
+        return False
 
 
 def check_named(book: Rulebook, field: str, name: str, kind: str) -> None:

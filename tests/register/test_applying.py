@@ -1,4 +1,5 @@
 import pytest
+from cryptography.fernet import Fernet
 
 from governance.accounts import keys
 from governance.console.applying import apply
@@ -136,3 +137,12 @@ def test_a_stored_secret_never_follows_its_connection_to_a_new_address(company, 
     assert company.workspace.connections.get().config[key] == old
     company.apply(connections=[crm | {key: new, "secret_env": "SECRET"}])
     assert company.workspace.connections.get().config[key] == new
+
+
+def test_a_secret_that_can_no_longer_be_decrypted_can_be_given_again(company):
+    run(company, FILE)
+    company.workspace.connections.update(
+        encrypted_secret=Fernet(Fernet.generate_key()).encrypt(b"x").decode()
+    )
+    run(company, FILE)
+    assert company.workspace.connections.get().secret() == company.environment["SECRET"]
