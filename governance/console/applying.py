@@ -96,9 +96,11 @@ class _Application:
             raise self.document.error(problems or [(location, str(error))]) from None
 
     def variable(self, key: str, name: str) -> str | None:
-        if name and not self.environment.get(name):
+        """A value that came from a file often brings the file's line end with it."""
+        value = self.environment.get(name, "").rstrip("\r\n")
+        if name and not value:
             raise Invalid.field(key, f"the environment variable {name} is not set")
-        return self.environment[name] if name else None
+        return value or None
 
     def save_workspace(self, slug: str | None) -> Workspace:
         if slug is None:

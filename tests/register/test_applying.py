@@ -146,3 +146,11 @@ def test_a_secret_that_can_no_longer_be_decrypted_can_be_given_again(company):
     )
     run(company, FILE)
     assert company.workspace.connections.get().secret() == company.environment["SECRET"]
+
+
+def test_a_line_end_is_no_part_of_a_key_or_a_secret(company):
+    key, secret = f"new{company.key}", company.environment["SECRET"]
+    company.environment |= {"KEY": f"{key}\n", "SECRET": f"{secret}\r\n"}
+    run(company, FILE.replace("limits: {waiting: 5}", "key_env: KEY"))
+    assert company.api("GET", "/acts", key=key).status_code == 200
+    assert company.workspace.connections.get().secret() == secret
