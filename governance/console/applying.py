@@ -26,6 +26,7 @@ class Applied:
     changes: list[str] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict)
     """Keys and invitation links made just now, by what they are for. They cannot be read again."""
+    warnings: list[str] = field(default_factory=list)
 
 
 def apply(
@@ -49,6 +50,7 @@ class _Application:
         self.document, self.environment, self.actor = document, environment, actor
         self.file = workspace_file.parse(document)
         self.secrets: dict[str, str] = {}
+        self.warnings: list[str] = []
 
     def run(self, slug: str | None) -> Applied:
         last_entry = Entry.objects.aggregate(last=Max("id"))["last"] or 0
@@ -84,7 +86,8 @@ class _Application:
         written = Entry.objects.filter(
             workspace_id=self.workspace.pk, id__gt=last_entry, actor=str(self.actor)
         )
-        return Applied(self.workspace, [entry.sentence for entry in written.order_by("id")], self.secrets)
+        changes = [entry.sentence for entry in written.order_by("id")]
+        return Applied(self.workspace, changes, self.secrets, self.warnings)
 
     @contextmanager
     def at(self, *location: str | int) -> Iterator[None]:
@@ -162,10 +165,14 @@ class _Application:
         by_name = {agent.name: agent for agent in book.agents.values()}
         for index, grant in enumerate(self.file.grants):
             with self.at("grants", index):
-                if grant.act not in book.acts:
-                    raise Invalid.field("act", "names no act in the register")
                 if grant.agent not in by_name and (grant.agent or self.workspace.ladder_scope == "agent"):
                     raise Invalid.field("agent", "names no agent of this workspace")
+                if grant.act not in book.acts:
+                    line = self.document.line(("grants", index))
+                    self.warnings.append(
+                        f"line {line}: `{grant.act}` is not in the register, so its grant was not started."
+                    )
+                    continue
                 grants.bootstrap(
                     self.workspace, by_name.get(grant.agent or ""), grant.act, grant.rung, actor=self.actor
                 )

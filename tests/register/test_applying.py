@@ -6,6 +6,7 @@ from governance.console.applying import apply
 from governance.ledger.actors import COMMAND_LINE
 from governance.register.documents import Document
 from governance.runtime.errors import HandrailError
+from ladder.models import Grant
 from tests.support.company import LOW
 
 FILE = """\
@@ -154,3 +155,12 @@ def test_a_line_end_is_no_part_of_a_key_or_a_secret(company):
     run(company, FILE.replace("limits: {waiting: 5}", "key_env: KEY"))
     assert company.api("GET", "/acts", key=key).status_code == 200
     assert company.workspace.connections.get().secret() == secret
+
+
+def test_a_grant_waits_for_its_act_to_be_registered(company):
+    grant = {"agent": "bot", "act": "crm.later", "rung": "assisted"}
+    (warning,) = company.apply(grants=[grant]).warnings
+    assert "`crm.later` is not in the register" in warning
+    assert not Grant.objects.filter(workspace=company.workspace).exists()
+    assert company.apply(acts={"crm.later": LOW}, grants=[grant]).warnings == []
+    assert Grant.objects.get(workspace=company.workspace).rung == "assisted"

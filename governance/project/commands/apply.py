@@ -26,6 +26,8 @@ def command(file: Path, slug: str | None, dry_run: bool) -> None:
         click.echo(sentence.removeprefix("The command line "))
     if len(applied.changes) > MOST_SHOWN:
         click.echo(f"... and {len(applied.changes) - MOST_SHOWN} more")
+    for warning in applied.warnings:
+        click.echo(f"Warning: {warning}", err=True)
     count = f"{len(applied.changes)} change{'' if len(applied.changes) == 1 else 's'}"
     click.echo(f"{applied.workspace.slug}: {count}{' would be made; this was a dry run' if dry_run else ''}.")
     if applied.secrets:
