@@ -63,17 +63,18 @@ def propose(proposal: Proposal, *, actor: Agent | Member, book: Rulebook | None 
     _check(proposal, book, agent or actor)
     content = canonical.text(proposal.arguments)
     action = _draft(proposal, content, book, agent or actor)
+    arguments = action.arguments  # Judge what is stored and will be sent, in which 600.0 is 600.
 
     with transaction.atomic():
         past = precedents.look_back(agent, action) if agent else precedents.Precedents()
         if earlier := past.replayed or past.twin:
             return Answer(_answered_before(moves.load(action.workspace_id, earlier), action), created=False)
-        intake.check_arguments(book, proposal.act, agent_id, proposal.arguments)
+        intake.check_arguments(book, proposal.act, agent_id, arguments)
         now = facts.circumstances(
             book,
             proposal.act,
             agent_id,
-            proposal.arguments,
+            arguments,
             run_id=action.run_id,
             flags=proposal.flags,
             profile=proposal.profile,
@@ -84,7 +85,7 @@ def propose(proposal: Proposal, *, actor: Agent | Member, book: Rulebook | None 
             too_many_waiting=past.too_many_waiting,
             repeat=past.feedback is not None,
         )
-        ruling = facts.rule_on(book, proposal.act, agent_id, proposal.arguments, now)
+        ruling = facts.rule_on(book, proposal.act, agent_id, arguments, now)
         if past.feedback and ruling.verdict.rules == ["repeat"]:
             action.feedback = past.feedback
         _record(action, ruling, proposal, book, actor=actor.actor)

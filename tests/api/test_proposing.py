@@ -192,3 +192,11 @@ def test_an_agent_is_told_only_of_acts_within_its_reach(company):
     company.apply(acts={"t.sales": LOW | {"proposers": ["sales"]}, "t.old": LOW | {"status": "retired"}})
     names = {item["name"] for item in company.api("GET", "/acts").json()["items"]}
     assert {name for name in names if name.startswith("t.")} == {"t.read", "t.low", "t.medium", "t.high"}
+
+
+@pytest.mark.parametrize("when", ["args.a * 1.5 > 100", "double(args.a) * 1.2 > 5"])
+def test_a_number_is_judged_as_it_is_stored_however_it_was_written(company, when):
+    company.apply(acts={"t.sum": LOW | {"rules": [{"when": when, "requires_approval": True}]}})
+    actions = [company.propose("t.sum", {"a": a}, run=repr(a)) for a in (5, 5.0)]
+    assert actions[0].rules == actions[1].rules
+    assert (actions[1].rules == ["pinned"]) == when.startswith("double")
