@@ -16,7 +16,9 @@ PLACEHOLDER = (
 
 
 def check(pointer: str) -> None:
-    if not re.fullmatch(SHAPE, pointer, re.IGNORECASE) or re.fullmatch(PLACEHOLDER, pointer, re.IGNORECASE):
+    # Ignoring case, Python counts a few letters such as the dotless i among a to z, and Postgres does not.
+    shaped = re.fullmatch(SHAPE, pointer, re.IGNORECASE) and pointer.partition(":")[0].isascii()
+    if not shaped or re.fullmatch(PLACEHOLDER, pointer, re.IGNORECASE):
         raise Invalid.field(
             "artifact", "must point at a real thing, as `kind:id` or a URL, and not be a placeholder"
         )

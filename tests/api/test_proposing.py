@@ -200,3 +200,8 @@ def test_a_number_is_judged_as_it_is_stored_however_it_was_written(company, when
     actions = [company.propose("t.sum", {"a": a}, run=repr(a)) for a in (5, 5.0)]
     assert actions[0].rules == actions[1].rules
     assert (actions[1].rules == ["pinned"]) == when.startswith("double")
+
+
+def test_an_artifact_that_is_accepted_can_be_approved(company):
+    assert propose(company, artifact="kay\u0131t:12").status_code == 422
+    assert company.approve(company.propose(artifact="Ticket:kay\u0131t 12")).status == "ready"
