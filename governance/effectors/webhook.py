@@ -14,7 +14,7 @@ from standardwebhooks import Webhook
 from governance.effectors import http
 from governance.effectors.attempts import Attempt, Call, Ending
 
-NOT_PROCESSED = (408, 425, 429, 503)
+NOT_PROCESSED = (408, 425, 429)
 
 
 def signer(secret: str) -> Webhook:
@@ -41,14 +41,9 @@ def deliver(url: str, secret: str, message_id: str, payload: Mapping[str, Any]) 
         return error.attempt
     if reply.ok:
         return Attempt(Ending.SUCCEEDED, {"status": reply.status, "body": reply.data})
-    # Any other server error may have come after the receiver acted.
-    ending = (
-        Ending.RETRY
-        if reply.status in NOT_PROCESSED
-        else Ending.UNKNOWN
-        if reply.status >= 500
-        else Ending.FAILED
-    )
+    # Any other server error may have come after the receiver acted: proxies answer a bare 503 when it dies.
+    put_off = reply.status in NOT_PROCESSED or (reply.status == 503 and "retry-after" in reply.headers)
+    ending = Ending.RETRY if put_off else Ending.UNKNOWN if reply.status >= 500 else Ending.FAILED
     result = {"error": f"The receiver answered {reply.status}.", "status": reply.status, "body": reply.data}
     return Attempt(ending, result, reply.retry_after)
 

@@ -45,7 +45,7 @@ def test_the_agent_is_woken_once_with_signed_instructions_and_joins_the_run(
 
 
 def test_retries_keep_one_id_rest_between_and_end(schedule, receiver, clock):
-    receiver.default, started = (503, {}), start(schedule)
+    receiver.default, started = (429, {}), start(schedule)
     waking.wake_agent(started.pk)
     waking.wake_agent(started.pk)
     assert len(receiver.deliveries) == 1

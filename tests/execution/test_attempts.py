@@ -44,6 +44,8 @@ def test_a_webhook_is_signed_and_delivered_once(company, receiver):
         ((400, {}), "failed", 1),
         ((302, {}, {"location": "/other"}), "failed", 1),
         ((500, {}), "unknown", 1),
+        ((503, {}), "unknown", 1),
+        ((503, {}, {"retry-after": 1}), "failed", 4),
         (HANG_UP, "unknown", 1),
         ((429, {}), "failed", 4),
     ],
