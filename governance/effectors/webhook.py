@@ -18,9 +18,12 @@ NOT_PROCESSED = (408, 425, 429)
 
 
 def signer(secret: str) -> Webhook:
-    """A `whsec_` secret is base64, as is any other that reads as base64; the rest are their own bytes."""
+    """A `whsec_` secret is base64, padded or not, as is any that reads as base64; the rest are their own bytes."""
+    encoded = secret.removeprefix("whsec_")
+    if encoded != secret:
+        encoded += "=" * (-len(encoded) % 4)
     try:
-        return Webhook(base64.b64decode(secret.removeprefix("whsec_"), validate=True))
+        return Webhook(base64.b64decode(encoded, validate=True))
     except (binascii.Error, ValueError):
         return Webhook(secret.encode())
 

@@ -95,3 +95,11 @@ def test_whatever_a_receiver_answers_can_be_stored_and_shown(company, receiver):
     receiver.replies = [(200, b'{"a": NaN, "b": "\\u0000\\ud800"}')]
     action = to_the_end(company, approved(company))
     assert company.api("GET", f"/actions/{action.pk}").json()["status"] == "succeeded"
+
+
+def test_a_secret_without_its_padding_signs_as_the_receiver_expects(company, receiver):
+    company.environment["SECRET"] = unpadded = SECRET.rstrip("=")
+    company.connect(receiver)
+    to_the_end(company, approved(company))
+    (delivery,) = receiver.deliveries
+    assert Webhook(unpadded).verify(delivery.body, delivery.headers)["type"] == "t.hook"
