@@ -52,6 +52,7 @@ class ConnectionSpec(Spec):
             usable = (
                 url.scheme in schemes and url.hostname and url.port != 0 and self.url.split() == [self.url]
             )
+            (url.hostname or "").encode("idna")  # As a look-up will: it refuses an empty or overlong label.
         except ValueError:
             usable = False
         if not usable:

@@ -97,6 +97,7 @@ def test_a_new_key_in_the_file_replaces_the_old(company):
         ("editable: [text]", "approval: {ttl: soon}", r"line 22: .*ttl: must be a time"),
         ("editable: [text]", "thresholds: {window: 5}", r"line 22: .*policy.threshold.update"),
         ("{type: string}", "{$ref: 'other.json'}", r"line 21: .*not a usable JSON Schema"),
+        ("crm.acme.example", "crm..example", r"line 11: connections\[0\].url: must be an address"),
         ("env: SECRET", "env: UNSET", r"line 11: connections\[0\].secret_env: .*UNSET is not set"),
         ("limits: {waiting: 5}", "key_env: PASSWORD", r"line 8: agents\[0\]: .*32 characters"),
         ("limits: {waiting: 5}", "connections: {crm: none}", r"line 9: agents\[0\].connections"),
