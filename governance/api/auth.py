@@ -5,6 +5,9 @@ from ninja.security import HttpBearer
 
 from governance.gate import callers
 
+COUNTED = "handrail.counted"
+"""Set on a long poll's later looks, which are one request to its caller. No header can spell it."""
+
 
 class KeyedRequest(HttpRequest):
     auth: callers.Caller
@@ -15,4 +18,4 @@ class Key(HttpBearer):
         return self.authenticate(request, request.META.get("HTTP_AUTHORIZATION", ""))
 
     def authenticate(self, request: HttpRequest, token: str) -> callers.Caller:
-        return callers.identify(token)
+        return callers.identify(token, counted=request.META.get(COUNTED, False))

@@ -14,6 +14,7 @@ from django.http import HttpResponse
 
 from governance.actions.watching import watching
 from governance.api.actions import LONGEST_WAIT, PENDING
+from governance.api.auth import COUNTED
 from governance.api.problems import CONTENT_TYPE, problem
 from governance.runtime.strict_json import LARGEST_REQUEST
 from governance.runtime.threads import in_thread
@@ -30,9 +31,10 @@ class _BareHandler(WSGIHandler):
         self._view_middleware = self._template_response_middleware = self._exception_middleware = ()
         self._middleware_chain: Any = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
 
-    def answer(self, scope: Any, body: bytes) -> Any:
+    def answer(self, scope: Any, body: bytes, counted: bool = False) -> Any:
         environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
         environ["CONTENT_LENGTH"] = str(len(body))
+        environ[COUNTED] = counted
         response = self._middleware_chain(WSGIRequest(environ))
         if response.status_code >= 400 and response["Content-Type"] != CONTENT_TYPE:
             allowed = response.get("Allow")
@@ -81,10 +83,11 @@ async def respond(send: Send, response: HttpResponse) -> None:
 
 async def _long_poll(scope: Any, action_id: str) -> Any:
     clock = asyncio.get_running_loop().time
-    started = clock()
+    started, counted = clock(), False
     with watching(action_id) as watch:
         while True:
-            response = await in_thread(_django.answer, scope, b"")
+            response = await in_thread(_django.answer, scope, b"", counted)
+            counted = True
             if PENDING not in response:
                 return response
             wait = float(parse_qs(scope["query_string"].decode())["wait"][-1])  # The view has validated it.

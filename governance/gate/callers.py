@@ -34,8 +34,8 @@ class Caller:
         return self.holder
 
 
-def identify(authorization: str) -> Caller:
-    """The caller behind an Authorization header. The request counts against the agent's rate."""
+def identify(authorization: str, *, counted: bool = False) -> Caller:
+    """The caller behind an Authorization header. Unless `counted` already, it counts against the agent's rate."""
     scheme, _, secret = authorization.partition(" ")
     bearer = keys.identify(secret.strip()) if scheme.lower() == "bearer" else None
     if bearer is None:
@@ -44,5 +44,6 @@ def identify(authorization: str) -> Caller:
     if bearer.grader_id:
         return Caller(book, book.graders[bearer.grader_id])
     agent = book.agents[bearer.agent_id or 0]
-    rates.count_request(agent)
+    if not counted:
+        rates.count_request(agent)
     return Caller(book, agent)

@@ -60,3 +60,9 @@ def test_every_error_is_a_problem(live, company):
     assert [reply.status_code for reply in replies] == [413, 413, 405, 404, 422, 401]
     assert {reply.headers["content-type"] for reply in replies} == {"application/problem+json"}
     assert "1 MiB" in replies[0].json()["detail"]
+
+
+def test_a_poll_counts_once_against_the_rate_however_often_it_looks(live, company):
+    company.apply(agents=[{"name": "bot", "limits": {"requests_per_minute": 1}}])
+    agent, path = live.agent(company.key), f"/actions/{company.propose().pk}?wait=1"
+    assert [agent.get(path).status_code for _ in range(2)] == [200, 429]
