@@ -18,7 +18,7 @@ from governance.gate import facts
 from governance.gate.proposals import Proposal, propose
 from governance.ledger import clock
 from governance.register import summaries
-from governance.runtime.errors import Invalid
+from governance.runtime.errors import Conflict, Invalid
 
 PENDING = "Handrail-Pending"
 """On a reply that a long poll should wait past: the seconds until it must look again regardless."""
@@ -115,7 +115,11 @@ def report_result(request: KeyedRequest, action_id: UUID, body: ResultBody) -> H
 @router.post("/actions/{uuid:action_id}/cancel", response=ActionReply, openapi_extra=responses(404, 409))
 def cancel_action(request: KeyedRequest, action_id: UUID) -> HttpResponse:
     """Withdraw an action that has not started."""
-    action = moves.cancel(moves.own(request.auth.agent, action_id), actor=request.auth.agent.actor)
+    agent = request.auth.agent
+    try:
+        action = moves.cancel(moves.own(agent, action_id), actor=agent.actor)
+    except Conflict as error:
+        raise claims.NotClaimed(moves.own(agent, action_id), str(error)) from None
     return JsonResponse(replies.describe(action))
 
 

@@ -87,3 +87,9 @@ def test_only_what_has_not_started_can_be_cancelled(company):
     cancelled = post(company, held, "cancel").json()
     assert (cancelled["status"], cancelled["sent"]) == ("cancelled", False)
     assert post(company, running, "cancel").status_code == 409
+
+
+def test_a_draft_that_is_too_late_to_cancel_still_says_that_nothing_was_sent(company):
+    company.apply(acts={"t.draft": MEDIUM | {"proposal_only": True}})
+    problem = post(company, company.approve(company.propose("t.draft")), "cancel").json()
+    assert (problem["status"], problem["sent"], problem["action"]["status"]) == (409, False, "handed_off")
