@@ -95,7 +95,8 @@ class TermForm(forms.Form):
     term = forms.IntegerField(widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, auto_id=f"{type(self).__name__}_%s", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.auto_id = f"{type(self).__name__}_%s"  # Three of these share a page.
 
 
 class OverrideForm(TermForm):

@@ -143,7 +143,7 @@ def list_standing(request: KeyedRequest) -> HttpResponse:
 
 def _describe(standing: Standing) -> dict[str, Any]:
     tracks = {
-        record.track: {
+        record.track.value: {
             "applies": record.applies,
             "samples": len(record.window),
             "passes": record.passes,

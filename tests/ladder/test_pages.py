@@ -1,0 +1,79 @@
+from governance.accounts import keys
+from ladder.models import Judge
+from tests.support.factors import confirmed
+from tests.support.ladder import Ladder
+
+RECORD = {"ladder_record": "on", "ladder_start": "manual", "ladder_scope": "agent"}
+
+
+def stepped_up(company, role):
+    client = company.client(role)
+    confirmed(client)
+    return client
+
+
+def test_a_promotion_says_what_would_still_hold_and_takes_step_up(company):
+    ladder = Ladder(company)
+    company.apply(agents=[{"name": "bot", "mode": "assistant"}])
+    ladder.runs("111")
+    url, click = company.root + ladder.grant.path, {"do": "promote", "term": 1}
+    assert "Eligible" in company.client("manager").get(f"{company.root}ladder/").text
+    assert "This agent asks before it changes anything." in company.client("admin").get(url).text
+    assert company.client("admin").post(url, click).status_code == 403
+    assert ladder.grant.rung == "manual"
+    page = stepped_up(company, "admin").post(url, click, follow=True)
+    assert (ladder.grant.rung, page.context["chart"].marks) == ("assisted", [(5, "Promoted")])
+
+
+def test_an_owner_overrides_and_sets_a_floor_on_a_grant_with_no_record(company):
+    ladder, owner = Ladder(company), stepped_up(company, "owner")
+    url = company.root + ladder.grant.path
+    assert "above the present rung" in owner.post(url, {"do": "floor", "term": 1, "floor": "assisted"}).text
+    owner.post(url, {"do": "override", "term": 1, "rung": "assisted", "reason": "Proven elsewhere"})
+    owner.post(url, {"do": "floor", "term": 2, "floor": "assisted"})
+    assert (ladder.grant.rung, ladder.grant.floor) == ("assisted", "assisted")
+
+
+def test_recording_asks_for_a_grader_and_enforcing_shows_what_would_wait(company):
+    admin, url = stepped_up(company, "admin"), f"{company.root}ladder/settings/"
+    company.propose("t.low")
+    assert "Nothing can be earned yet" in admin.post(url, RECORD).text
+    assert "Shadow needs a grader" in admin.post(url, RECORD | {"ladder_start": "shadow"}).text
+    assert admin.post(url, RECORD | {"use_completed": "on"}).status_code == 302
+    assert company.workspace.acts.get(name="t.low").written["outcome"] == "completed"
+
+    stops = admin.post(url, RECORD | {"ladder_enforce": "on"}).context["stops"]
+    listed = [(stop.standing.grant.act, stop.recent) for stop in stops]
+    assert [pair for pair in listed if pair[0].startswith("t.")] == [("t.low", 1)]
+    assert company.propose("t.low").verdict == "run"
+    admin.post(url, RECORD | {"ladder_enforce": "on", "seen": "yes"})
+    assert company.client("admin").post(url, RECORD).status_code == 403
+    assert company.propose("t.low").verdict == "hold"
+
+
+def test_the_judges_key_is_encrypted_and_follows_no_new_address(company, receiver):
+    admin, url = stepped_up(company, "admin"), f"{company.root}ladder/settings/judge/"
+    given = {"url": f"{receiver.url}/", "model": "sample", "secret": "sample-key"}
+    assert "sample-key" not in admin.post(url, given, follow=True).text
+    assert "Enter the key again" in admin.post(url, {"url": f"{receiver.url}/other", "model": "sample"}).text
+    judge = Judge.objects.get(workspace=company.workspace)
+    assert (judge.url, judge.secret()) == (receiver.url, "sample-key")
+    assert "sample-key" not in judge.encrypted_secret + "".join(entry.body for entry in company.entries())
+
+
+def test_a_graders_key_is_shown_once_and_can_be_revoked(company):
+    admin, url = stepped_up(company, "admin"), f"{company.root}ladder/settings/graders/"
+    secret = admin.post(url, {"name": "checks"}).context["issued"]["secret"]
+    assert keys.identify(secret).grader_id
+    admin.post(url, {"name": "checks", "revoke": ""})
+    assert keys.identify(secret) is None
+
+
+def test_the_card_shows_the_grade_and_takes_a_complaint(company):
+    ladder, rep = Ladder(company), company.client("rep")
+    action = ladder.run()
+    ladder.grade(action, 0.9, reasons="<b>Fine</b>")
+    card = rep.get(action.get_absolute_url()).text
+    assert "This went wrong" in card and "&lt;b&gt;Fine" in card
+    rep.post(f"{company.root}ladder/actions/{action.pk}/went-wrong/", {"note": "Wrong customer"})
+    assert ladder.grant.outcome == "0"

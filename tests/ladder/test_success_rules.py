@@ -1,0 +1,106 @@
+import pytest
+
+from governance.actions.statuses import Status
+from governance.execution import claims, outcomes
+from governance.ledger import actors
+from governance.register.act_spec import ActSpec
+from governance.runtime.errors import Conflict, Forbidden
+from inbox import editing, settling
+from ladder import edits, evidence, grades, tasks
+from ladder.models import Grade, Work
+from tests.support.company import EMAIL
+from tests.support.ladder import NOTE, Ladder, ago
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "changed"),
+    [
+        ({"body": "Helo, it is $40"}, {"body": "Hello, it is $40."}, 2),
+        ({"body": "It is $40"}, {"body": "It is $48"}, None),
+        ({"body": "Ask a@x.example"}, {"body": "Ask b@x.example"}, None),
+        ({"amount": 1}, {"amount": 2}, None),
+        ({"amount": 1}, {"amount": True}, None),
+        ({"to": ["Al <a@x.example>"]}, {"to": ["Ali <a@x.example>"]}, None),
+        ({"userId": "kim"}, {"userId": "tim"}, None),
+        ({"items": [{"note": "cat"}]}, {"items": [{"note": "cart"}]}, 1),
+    ],
+)
+def test_only_wording_counts_as_a_small_edit(before, after, changed):
+    assert edits.characters_changed(before, after, ActSpec.model_validate(EMAIL)) == changed
+
+
+def test_an_edit_passes_below_the_limit_and_a_cancellation_is_no_sample(company):
+    ladder = Ladder(company)
+    for length in (39, 40):
+        action = company.propose("t.note", {"text": f"Note {length} "})
+        change = {"text": f"Note {length} " + "x" * length}
+        company.approve(editing.edit(action, change, revision=1, actor=company.member("manager")))
+    company.api("POST", f"/actions/{company.propose('t.note').pk}/cancel")
+    assert ladder.grant.acceptance == "10"
+
+
+def test_under_untouched_one_rejection_fails_its_whole_run(company):
+    ladder = Ladder(company, act=NOTE | {"acceptance": "untouched"})
+    for run in ("clean", "spoiled"):
+        company.approve(company.propose("t.note", run=run))
+    assert ladder.grant.acceptance == "11"
+    company.reject(company.propose("t.high", run="spoiled"))
+    company.approve(company.propose("t.note", run="spoiled"))
+    assert ladder.grant.acceptance == "100"
+
+
+def test_under_completed_a_clean_run_passes_once_it_has_settled(company):
+    ladder = Ladder(company, "assisted", act=NOTE | {"outcome": "completed"})
+    with ago(minutes=16):
+        ladder.run()
+        grades.complain(ladder.run(), actor=company.member("rep"))
+    ladder.run()
+    assert ladder.grant.outcome == "0"
+    tasks.sweep()
+    assert ladder.grant.outcome == "01"
+
+
+def test_a_grade_passes_at_the_mark_and_confidence_only_decides_whether_it_counts(company):
+    ladder = Ladder(company, "assisted")
+    for score, confidence in ((0.7, 0.5), (0.69, 1), (0, 0.49), (None, None)):
+        ladder.grade(ladder.run(), score, confidence)
+    assert ladder.grant.outcome == "10"
+
+
+def test_no_grade_rescues_a_failure_or_a_complaint(company):
+    ladder = Ladder(company, "assisted")
+    ladder.run(1, ok=False)
+    marked = ladder.run()
+    grades.complain(marked, actor=company.member("rep"))
+    ladder.grade(marked, 1)
+    assert ladder.grant.outcome == "00"
+    with pytest.raises(Conflict, match="already"):
+        grades.complain(marked, actor=company.member("rep"))
+    with pytest.raises(Forbidden):
+        grades.complain(marked, actor=company.member("auditor"))
+
+
+def test_unknown_fails_until_it_is_settled(company):
+    ladder = Ladder(company, "assisted")
+    action = claims.claim(company.propose("t.note"), "token", actor=company.agent())
+    outcomes.finish(action, Status.UNKNOWN, None, actor=actors.CLOCK)
+    ladder.grade(action, 1)
+    assert ladder.grant.outcome == "0"
+    settling.settle(action, happened=True, actor=company.member("manager"))
+    assert ladder.grant.outcome == "1"
+
+
+def test_reasons_stay_out_of_the_ledger_and_can_be_erased(company):
+    ladder = Ladder(company, "assisted")
+    action = ladder.run()
+    ladder.grade(action, 0.9, met=["Named Dana"], reasons="Dana is right")
+    grades.complain(action, "Dana objected", actor=company.member("rep"))
+    assert not any("Dana" in entry.body for entry in company.entries())
+    evidence.erase([action.pk])
+    grade = Grade.objects.get(action=action)
+    assert (grade.score, grade.met, grade.reasons, Work.objects.get(action=action).complaint) == (
+        0.9,
+        [],
+        "",
+        "",
+    )
