@@ -17,6 +17,13 @@ from governance.runtime.errors import Invalid, TooLarge
 LARGEST = 10 * 1024 * 1024
 MOST_VALUES = 2_000_000
 MOST_ERRORS = 20
+SLIPS = {
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"^\s*```": "Remove the ``` lines around the text.",
+    r"^\s*//": "JSON takes no comments, and YAML's start with #.",
+    r"^ *\xa0|:\xa0": "Retype the no-break space on line {line} as a plain one.",
+}
+"""What a parser's own message does not name."""
 Location = tuple[str | int, ...]
 
 
@@ -84,7 +91,9 @@ class Document:
             raise Invalid(f"line {error.lineno}: not valid JSON: {error.msg}.") from None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise Invalid(f"line {line}: not valid YAML or JSON: {error.problem}.") from None
+            raise Invalid(
+                f"line {line}: not valid YAML or JSON: {error.problem}.{self._slip(line)}"
+            ) from None
         except (yaml.YAMLError, ValueError) as error:
             raise Invalid(f"Not valid YAML or JSON: {str(error).splitlines()[0]}.") from None
 
@@ -112,6 +121,14 @@ class Document:
             lines.append(f"… and {len(found) - MOST_ERRORS} more.")
         return Invalid("\n".join(lines), {path: message for _, path, message in found})
 
+    def _slip(self, line: int) -> str:
+        """A parser may stumble a line or two after the cause."""
+        for number, text in reversed(list(enumerate(self.text.splitlines(), 1))[max(0, line - 3) : line]):
+            for pattern, advice in SLIPS.items():
+                if re.search(pattern, text):
+                    return f" {advice.format(line=number)}"
+        return ""
+
     @cached_property
     def _root(self) -> yaml.Node | None:
         return yaml.compose(self.text.replace("\\ud", "\\u0").replace("\\uD", "\\u0"), _Loader)
@@ -127,6 +144,8 @@ def explain(error: ValidationError) -> list[tuple[Location, str]]:
         message = item["msg"].replace("Input should be", "must be").replace("Field required", "is required")
         if item["type"] in ("model_type", "dict_type"):
             message = "must be a mapping of keys to values"
+        elif item["type"].startswith("date_"):
+            message = f"must be a date written as year-month-day, such as 2030-01-31, not {str(item['input'])[:40]!r}"
         elif item["type"] in ("enum", "literal_error", "bool_parsing"):
             message = (
                 f"{message.removesuffix(', unable to interpret input')}, not {str(item['input'])[:40]!r}"

@@ -167,7 +167,9 @@ class WorkspaceFile(Spec):
 
 
 def parse(document: Document) -> WorkspaceFile:
+    if document.data is None:
+        raise Invalid("The file is empty.")
     try:
-        return WorkspaceFile.model_validate({} if document.data is None else document.data)
+        return WorkspaceFile.model_validate(document.data)
     except ValidationError as error:
         raise document.error(explain(error)) from None

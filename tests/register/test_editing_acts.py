@@ -74,7 +74,7 @@ def test_two_admins_do_not_overwrite_each_other(company):
         ("rules", "- {when: 'args.', risk: high}", "[0].when"),
         ("rules", "just words", "valid list"),
         ("ttl", "soon", "such as 90s"),
-        ("drill_date", "yesterday", "valid date"),
+        ("drill_date", "yesterday", "year-month-day"),
         ("others", "thresholds: {window: 1}", "policy.threshold.update"),
         ("others", "risk: low", "a field of its own"),
         ("others", "[1]", "must be a mapping"),
