@@ -1,0 +1,122 @@
+# Every route of Handrail's own that can change something, and what governs it. A new route needs a line here:
+#   an act:        {act: NAME}
+#   an exclusion:  {excluded: REASON}, or *name for a reason given above it
+#   dated debt:    {debt: WHAT IS LEFT TO DO, until: 2030-01-31}
+operations:
+  # Acts
+  POST /w/{slug}/ladder/thresholds/: {act: policy.threshold.update}
+
+  # Ways to the gate
+  POST /api/v1/actions: &gate
+    excluded: It only proposes. The policy rules on whichever act is named.
+  POST /mcp: *gate
+  POST /hooks/claude: *gate
+  POST /w/{slug}/inbox/{action_id}/take-over/: *gate
+  POST /triggers/{automation_id}: &firing
+    excluded: It proposes an act or wakes an agent, whose work then meets the gate.
+  POST /w/{slug}/automation/automations/{automation_id}/run/: *firing
+
+  # The life of an action
+  POST /api/v1/actions/{action_id}/claim: &step
+    excluded: A step in an action that the gate has already ruled on.
+  POST /api/v1/actions/{action_id}/result: *step
+  POST /api/v1/actions/{action_id}/cancel: *step
+  POST /api/v1/actions/{action_id}/grade: &evidence
+    excluded: Evidence about finished work. It can lower a rung, and never raises one.
+  POST /w/{slug}/ladder/actions/{action_id}/went-wrong/: *evidence
+  POST /w/{slug}/inbox/{action_id}/approve/: &decision
+    excluded: A signed-in person's decision on an action. No key reaches it.
+  POST /w/{slug}/inbox/{action_id}/edit/: *decision
+  POST /w/{slug}/inbox/{action_id}/reject/: *decision
+  POST /w/{slug}/inbox/{action_id}/assign/: *decision
+  POST /w/{slug}/inbox/{action_id}/settle/: *decision
+  POST /w/{slug}/inbox/reject-selected/: *decision
+
+  # Rules
+  POST /w/{slug}/settings/: &rules
+    excluded: A signed-in person sets the rules that agents work under. No key reaches it.
+  POST /w/{slug}/inbox/{action_id}/allow/: *rules
+  POST /w/{slug}/inbox/allowances/{allowance_id}/revoke/: *rules
+  POST /w/{slug}/ladder/grants/{act}/: *rules
+  POST /w/{slug}/ladder/grants/{act}/{agent}/: *rules
+  POST /w/{slug}/ladder/settings/: *rules
+  POST /w/{slug}/ladder/settings/judge/: *rules
+  POST /w/{slug}/ladder/settings/graders/: *rules
+  POST /w/{slug}/agents/{name}/connect/: *rules
+  POST /w/{slug}/register/upstreams/{name}/: *rules
+  POST /w/{slug}/settings/stop/: *rules
+  POST /w/{slug}/settings/resume/: *rules
+  POST /w/{slug}/settings/connections/{name}/: *rules
+  POST /w/{slug}/settings/connections/new/{kind}/: *rules
+  POST /w/{slug}/agents/: *rules
+  POST /w/{slug}/agents/{name}/settings/: *rules
+  POST /w/{slug}/agents/{name}/pause/: *rules
+  POST /w/{slug}/agents/{name}/resume/: *rules
+  POST /w/{slug}/agents/{name}/pins/: *rules
+  POST /w/{slug}/agents/{name}/keys/: *rules
+  POST /w/{slug}/agents/{name}/keys/{key}/revoke/: *rules
+  POST /w/{slug}/register/import/: *rules
+  POST /w/{slug}/register/acts/new/: *rules
+  POST /w/{slug}/register/acts/{name}/: *rules
+
+  # Trying a connection
+  POST /w/{slug}/register/upstreams/{name}/check/: &probe
+    excluded: An admin checks that a connection answers. No agent's content is sent.
+  POST /w/{slug}/settings/connections/{name}/test/: *probe
+
+  # Automation
+  POST /w/{slug}/automation/automations/new-schedule/: &arranging
+    excluded: A signed-in person arranges work. Whatever it later sends is proposed to the gate.
+  POST /w/{slug}/automation/automations/new-trigger/: *arranging
+  POST /w/{slug}/automation/automations/{automation_id}/edit/: *arranging
+  POST /w/{slug}/automation/automations/{automation_id}/pause/: *arranging
+  POST /w/{slug}/automation/automations/{automation_id}/resume/: *arranging
+  POST /w/{slug}/automation/automations/{automation_id}/secret/: *arranging
+  POST /w/{slug}/automation/automations/{automation_id}/remove/: *arranging
+  POST /w/{slug}/automation/sequences/new/: *arranging
+  POST /w/{slug}/automation/sequences/{sequence_id}/pause/: *arranging
+  POST /w/{slug}/automation/sequences/{sequence_id}/resume/: *arranging
+  POST /w/{slug}/automation/sequences/{sequence_id}/remove/: *arranging
+  POST /w/{slug}/automation/sequences/{sequence_id}/steps/new/: *arranging
+  POST /w/{slug}/automation/sequences/{sequence_id}/steps/{step_id}/: *arranging
+  POST /w/{slug}/automation/sequences/{sequence_id}/steps/{step_id}/remove/: *arranging
+  POST /w/{slug}/automation/sequences/{sequence_id}/enrol/: *arranging
+  POST /w/{slug}/automation/sequences/{sequence_id}/contacts/resume/: *arranging
+  POST /w/{slug}/automation/sequences/{sequence_id}/contacts/{enrolment_id}/: *arranging
+  POST /w/{slug}/automation/tasks/{task_id}/close/: *arranging
+  POST /w/{slug}/automation/suppression/: *arranging
+  POST /w/{slug}/automation/suppression/import/: *arranging
+  POST /w/{slug}/automation/suppression/{suppression_id}/lift/: *arranging
+
+  # People
+  POST /workspaces/: &people
+    excluded: It manages people and their workspaces. An agent is never a member.
+  POST /setup/{token}/: *people
+  POST /join/{token}/: *people
+  POST /w/{slug}/settings/people/: *people
+  POST /w/{slug}/settings/people/invitations/{invitation_id}/withdraw/: *people
+  POST /w/{slug}/settings/people/{member_id}/role/: *people
+  POST /w/{slug}/settings/people/{member_id}/remove/: *people
+  POST /w/{slug}/settings/people/{member_id}/reset-password/: *people
+  POST /w/{slug}/settings/people/{member_id}/reset-factors/: *people
+
+  # Accounts
+  POST /accounts/login/: &account
+    excluded: A person signs in, or looks after their own account.
+  POST /accounts/logout/: *account
+  POST /accounts/password/change/: *account
+  POST /accounts/password/reset/: *account
+  POST /accounts/password/reset/{user_id}/{token}/: *account
+  POST /accounts/2fa/authenticate/: *account
+  POST /accounts/2fa/challenge/: *account
+  POST /accounts/2fa/totp/activate/: *account
+  POST /accounts/2fa/passkeys/add/: *account
+  POST /accounts/2fa/passkeys/options/: *account
+  POST /accounts/2fa/recovery-codes/: *account
+  POST /accounts/2fa/{factor_id}/remove/: *account
+
+  # Routes that accept a POST and change nothing
+  POST /api/v1/openapi.json: &inert
+    excluded: It answers every method alike, and stores nothing.
+  POST /api/v1/: *inert
+  POST /^api/v1/: *inert
