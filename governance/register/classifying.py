@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.template.defaultfilters import pluralize
 
 from governance.policy import Kind, Risk
 from governance.register.catalogues import Suggestion
@@ -46,7 +47,7 @@ def read(rows: Iterable[Row], posted: QueryDict) -> list[Row]:
     ticks, ticked = set(posted.getlist("tool")), []
     for row in rows:
         row.ticked = row.key in ticks and not row.problem
-        if f"{row.key}-kind" in posted:
+        if row.ticked or f"{row.key}-kind" in posted:
             row.chosen = {
                 **{key: posted.get(f"{row.key}-{key}") for key in ("kind", "risk")},
                 **{key: f"{row.key}-{key}" in posted for key in ("reversible", "external")},
@@ -82,8 +83,8 @@ class BulkForm(forms.Form):
     reversible = _yes_or_no("They can be undone")
     external = _yes_or_no("They reach outside")
 
-    def classify(self, ticked: list[Row]) -> int:
-        """Returns how many rows it set."""
+    def classify(self, ticked: list[Row]) -> str:
+        """Returns a sentence that says how many rows it set."""
         given = (
             {key: value for key, value in self.cleaned_data.items() if value != ""} if self.is_valid() else {}
         )
@@ -99,4 +100,4 @@ class BulkForm(forms.Form):
             raise Invalid("No ticked tool matches, so nothing was set.")
         for row in matching:
             row.chosen |= given
-        return len(matching)
+        return f"Set {len(matching):,} tool{pluralize(len(matching))}. Nothing is saved yet."

@@ -1,6 +1,5 @@
 """Reading the register, and what is generated from it."""
 
-from collections import Counter
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -62,14 +61,12 @@ def diagram(request: Visit) -> HttpResponse:
 def numbers(request: Visit) -> HttpResponse:
     rows = listing.everything(rulebook.current(request.workspace.pk))
     live = [row for row in rows if row.status == "live"]
-    performers = Counter(row.performer for row in live)
     stubs = [row for row in rows if row.status == "stub"]
     context = {
         "total": len(rows),
         "built_in": sum(row.act.builtin for row in rows),
         "live": len(live),
-        "enforced": performers[Performer.WORKER],
-        "cooperative": performers[Performer.AGENT],
+        "enforced": sum(row.performer == Performer.WORKER for row in live),
         "reserved": sum(row.rules.reserved_for_human for row in live),
         "stubs": sorted(stubs, key=lambda row: row.written.get("target_date", "")),
         "today": clock.now().date().isoformat(),

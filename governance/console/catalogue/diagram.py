@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from statistics import fmean
 
 from governance.actions.statuses import Performer
 from governance.console.catalogue import responsibilities
@@ -102,14 +101,14 @@ class Diagram:
         self.boxes.append(Box(GROUPS_X, top, GROUP_WIDTH, y + 12 - top, "acts", labels))
 
     def _add_column(self, x: int, names_of: Callable[[Group], Iterable[str]]) -> dict[str, int]:
-        """Each node sits level with the groups that it joins, or as near as those above it allow."""
+        """Each node sits level with the first group that it joins, or as near as those above it allow."""
         ports: dict[str, list[int]] = {}
         for group in self.groups:
             for name in names_of(group):
                 ports.setdefault(name, []).append(group.port)
         placed, free = {}, 0
-        for name in sorted(ports, key=lambda name: fmean(ports[name])):
-            top = max(free, int(fmean(ports[name])) - NODE_HEIGHT // 2)
+        for name in sorted(ports, key=ports.__getitem__):
+            top = max(free, ports[name][0] - NODE_HEIGHT // 2)
             label = Label(x + 12, top + 22, _cut(name, 18), "name")
             self.boxes.append(Box(x, top, NODE_WIDTH, NODE_HEIGHT, "node", [label]))
             placed[name], free = top + NODE_HEIGHT // 2, top + NODE_HEIGHT + GAP

@@ -72,10 +72,7 @@ def _reviewed(request: Visit) -> HttpResponse:
     try:
         if request.POST.get("do") != "classify":
             return _register(request, ticked)
-        count = BulkForm(request.POST).classify(ticked)
-        return _table(
-            request, rows, carried, done=f"Set {count:,} tool{pluralize(count)}. Nothing is saved yet."
-        )
+        return _table(request, rows, carried, done=BulkForm(request.POST).classify(ticked))
     except (Invalid, Conflict) as error:
         return _table(
             request, rows, carried, error=str(error), bulk=BulkForm(request.POST), status=error.status
