@@ -12,6 +12,7 @@ from ninja.errors import HttpError, ValidationError
 
 from governance.actions import replies
 from governance.execution.claims import NotClaimed
+from governance.gate.proposals import KeyReused
 from governance.gate.rates import TooFast
 from governance.runtime import strict_json
 from governance.runtime.errors import HandrailError, Invalid
@@ -26,6 +27,8 @@ class Problem(Schema):
     detail: str
     errors: dict[str, str] = {}
     """What is wrong, by field."""
+    action: dict[str, Any] | None = None
+    """The action that stands in the way, when a claim or a report is refused or an idempotency key is reused."""
 
 
 def responses(*statuses: int) -> dict[str, Any]:
@@ -62,6 +65,8 @@ def for_error(error: BaseException) -> HttpResponse | None:
         case NotClaimed():
             reply = replies.describe(error.action)
             return problem(409, str(error), action=reply, **({"sent": False} if "sent" in reply else {}))
+        case KeyReused():
+            return problem(422, str(error), errors=error.fields, action=replies.describe(error.action))
         case Invalid():
             return problem(422, str(error), errors=error.fields)
         case HandrailError():

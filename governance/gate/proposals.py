@@ -55,6 +55,13 @@ class Answer:
     created: bool
 
 
+class KeyReused(Invalid):
+    def __init__(self, action: Action) -> None:
+        problem = "was already used for a different request"
+        super().__init__(f"Idempotency-Key: {problem}", {"Idempotency-Key": problem})
+        self.action = action
+
+
 def propose(proposal: Proposal, *, actor: Agent | Member, book: Rulebook | None = None) -> Answer:
     """Ask the policy and record its answer, a refusal included. Bad input raises `Invalid` and records nothing."""
     book = book or rulebook.current(actor.workspace_id)
@@ -143,7 +150,7 @@ def _draft(proposal: Proposal, content: str, book: Rulebook, proposer: Agent | M
 
 def _answered_before(earlier: Action, draft: Action) -> Action:
     if draft.idempotency_key and earlier.request_digest != draft.request_digest and not earlier.erased_at:
-        raise Invalid.field("Idempotency-Key", "was already used for a different request")
+        raise KeyReused(moves.up_to_date(earlier))
     return moves.up_to_date(earlier)
 
 
