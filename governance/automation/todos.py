@@ -1,8 +1,6 @@
 """Tasks for people."""
 
-from collections.abc import Collection
 from datetime import date
-from uuid import UUID
 
 from django.db import transaction
 
@@ -50,8 +48,3 @@ def close_task(task: Task, *, actor: Actor) -> None:
     entries.record(task.workspace_id, "task.closed", actor=actor, task=task.pk)
     if enrolment:
         enrolments.go_on(enrolment, actor=actor)
-
-
-def erase(workspace_id: int, action_ids: Collection[UUID]) -> None:
-    """A task that an action created holds a copy of its content. The erasure's own entry is the record."""
-    Task.objects.filter(workspace=workspace_id, action__in=action_ids).update(title="", notes="", due_on=None)
