@@ -108,7 +108,7 @@ acts:
     external: true
     connection: shop
     proposers: [operations]
-    editable: [items, deliver_by]
+    editable: [deliver_by]
     undo: {procedure: Cancel the order with the supplier within a day.}
     preview: {money: {unit_price: USD, total: USD}, dates: [deliver_by]}
     rules:
