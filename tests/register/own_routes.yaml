@@ -5,6 +5,7 @@
 operations:
   # Acts
   POST /w/{slug}/ladder/thresholds/: {act: policy.threshold.update}
+  POST /w/{slug}/audit/retention/erase/: {act: handrail.content.erase}
 
   # Ways to the gate
   POST /api/v1/actions: &gate
@@ -58,6 +59,11 @@ operations:
   POST /w/{slug}/register/import/: *rules
   POST /w/{slug}/register/acts/new/: *rules
   POST /w/{slug}/register/acts/{name}/: *rules
+
+  # The record
+  POST /w/{slug}/audit/retention/: &record
+    excluded: An owner sets how long content is kept, or where checkpoints go. No key reaches it.
+  POST /w/{slug}/audit/ledger/witness/: *record
 
   # Trying a connection
   POST /w/{slug}/register/upstreams/{name}/check/: &probe

@@ -129,7 +129,8 @@ class ActForm(SpecForm):
         ],
     )
 
-    status = forms.ChoiceField(
+    # Django moves fields off the class, so this never meets the form's HTTP status.
+    status = forms.ChoiceField(  # type: ignore[assignment]
         choices=[("live", "Live"), ("stub", "Stub: planned, and refused"), ("retired", "Retired: refused")],
         required=False,
     )
