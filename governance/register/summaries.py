@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from governance.policy import addresses
@@ -14,6 +15,7 @@ VALUES_SHOWN = 3
 ACRONYMS = {"id": "ID", "ids": "IDs", "url": "URL", "sha": "SHA", "api": "API", "dob": "date of birth"}
 
 
+@lru_cache(maxsize=4096)
 def humanise(name: str) -> str:
     """`payment_method_id` and `paymentMethodId` both become "Payment method ID"."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name).replace("_", " ").replace("-", " ").lower().split()

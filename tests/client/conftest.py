@@ -9,7 +9,10 @@ from tests.support.stack import LiveStack
 
 REFUND = MEDIUM | {
     "editable": ["amount", "due"],
-    "schema": {"type": "object", "properties": {"order": {"type": "string"}, "amount": {"minimum": 1}, "due": {}}},
+    "schema": {
+        "type": "object",
+        "properties": {"order": {"type": "string"}, "amount": {"minimum": 1}, "due": {}},
+    },
     "rules": [{"when": "args.amount > 1000", "refuse": True}],
 }
 

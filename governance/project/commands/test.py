@@ -15,4 +15,7 @@ def command(arguments: tuple[str, ...]) -> None:
     os.chdir(checkout())
     everything = all(argument.startswith("-") for argument in arguments)
     parallel = [f"--numprocesses={PROCESSES}", "--dist=loadfile"] if everything else []
-    os.execv(sys.executable, [sys.executable, "-m", "pytest", "-p", "tests.support.services", *parallel, *arguments])
+    os.execv(
+        sys.executable,
+        [sys.executable, "-m", "pytest", "-p", "tests.support.services", *parallel, *arguments],
+    )
