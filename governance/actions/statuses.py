@@ -47,6 +47,8 @@ MOVES: dict[str, tuple[set[Status], set[Status]]] = {
     "action.failed": ({S.RUNNING}, {S.FAILED}),
     "action.unknown": ({S.RUNNING}, {S.UNKNOWN}),
     "action.settled": ({S.UNKNOWN}, {S.SUCCEEDED, S.FAILED}),
+    "action.restored": ({S.HELD}, {S.HELD}),
+    "action.stranded": ({S.READY, S.RUNNING}, {S.UNKNOWN}),
 }
 """Each kind of move, the statuses that it starts from, and those that it may end in."""
 

@@ -6,3 +6,4 @@ class ProjectConfig(AppConfig):
 
     def ready(self) -> None:
         from governance.project import celery  # noqa: F401  Wake-ups are published through its app.
+        from governance.project.operating import checks  # noqa: F401

@@ -2,7 +2,7 @@
 
 import os
 
-from celery import Celery
+from celery import Celery, signals
 from django.conf import settings
 
 from governance.runtime.tasks import SCHEDULE
@@ -24,3 +24,8 @@ app.conf.update(
 )
 app.set_default()
 app.autodiscover_tasks()
+
+
+@signals.setup_logging.connect
+def keep_our_logging(**_: object) -> None:
+    """With a receiver here, Celery adds no handlers of its own."""

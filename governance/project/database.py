@@ -1,53 +1,115 @@
-"""For commands that need the database, whether or not `handrail up` is running."""
+"""Starting Django for a command, or refusing in a sentence."""
 
+import logging
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from governance.project.operating import logs
 from governance.runtime import postgres
 from governance.runtime.errors import HandrailError
 
+logger = logging.getLogger(__name__)
 MIGRATION_LOCK = 0x68616E64
+PATIENCE_SECONDS = 15
 
 
 @contextmanager
 def database(*, migrate: bool = True) -> Iterator[None]:
-    """Django, set up on a running and migrated database. Import models only inside it."""
-    import django
-    from django.db import OperationalError, connection
-
+    """Django, set up on a running and migrated database, whether or not `up` is. Import models only inside it."""
     with postgres.running():
-        django.setup()
-        try:
-            _check_reachable()
+        for warning in _set_up():
+            print(f"Warning: {warning}", file=sys.stderr)
+        with _connected(patience=0):
             if migrate:
                 _migrate()
+                _check_keys()
             yield
-        except OperationalError as error:
-            raise HandrailError(f"The database failed: {str(error).splitlines()[0]}") from error
-        finally:
-            connection.close()
-            connection.close_pool()  # type: ignore[attr-defined]
 
 
-def _check_reachable() -> None:
+def prepare_role(role: str) -> None:
+    """For a process that is one of several. It starts no database and migrates none."""
+    warnings = _set_up()
+    with _connected(patience=PATIENCE_SECONDS):
+        if _is_behind():
+            raise HandrailError("The database is not migrated to this release. Run `handrail migrate` first.")
+        _check_keys()
+    logs.capture_the_rest()
+    for warning in warnings:
+        logger.warning(warning)
+    logger.info("The %s process is starting.", role)
+
+
+def _set_up() -> list[str]:
+    """Returns the warnings."""
+    import django
+    from django.core import checks
+    from django.core.exceptions import ImproperlyConfigured
+
+    try:
+        django.setup()
+    except (ImproperlyConfigured, ValueError) as error:
+        raise HandrailError(f"A setting in the environment is not valid: {error}") from None
+    found = {
+        f"{message.msg} {message.hint}": message.is_serious()
+        for message in checks.run_checks(tags=["handrail"])
+    }
+    if any(found.values()):
+        raise HandrailError("\n".join(found))
+    return list(found)
+
+
+@contextmanager
+def _connected(patience: float) -> Iterator[None]:
+    from django.db import OperationalError, connection
+
+    try:
+        _reach(time.monotonic() + patience)
+        yield
+    except OperationalError as error:
+        raise HandrailError(f"The database failed: {str(error).splitlines()[0]}") from error
+    finally:
+        connection.close()
+        connection.close_pool()  # type: ignore[attr-defined]
+
+
+def _reach(deadline: float) -> None:
     """Directly, because the pool would only say that it timed out."""
     import psycopg
     from django.db import connection
 
-    try:
-        psycopg.connect(**connection.get_connection_params()).close()
-    except psycopg.Error as error:
-        raise HandrailError(f"Cannot reach the database: {str(error).splitlines()[0]}") from error
+    while True:
+        try:
+            return psycopg.connect(**connection.get_connection_params()).close()
+        except psycopg.Error as error:
+            cause = str(error).splitlines()[0]
+            if time.monotonic() > deadline or "password" in cause:
+                advice = ". Set DATABASE_URL, or run `handrail up`." if postgres.is_private() else ""
+                raise HandrailError(f"Cannot reach the database: {cause}{advice}") from error
+        time.sleep(0.25)
+
+
+def _is_behind() -> bool:
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def _migrate() -> None:
     from django.core.management import call_command
     from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
 
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if _is_behind():
             call_command("migrate", verbosity=0, skip_checks=True)
         cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+
+
+def _check_keys() -> None:
+    from governance.project.operating import keys
+
+    keys.insist_on_ours()

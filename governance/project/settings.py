@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 import environ
 from csp.constants import NONE, SELF
 
+from governance.project.operating import logs
 from governance.project.signin_settings import *  # noqa: F403
 from governance.runtime import keyring, postgres, redis
 
@@ -12,7 +13,7 @@ PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
-HANDRAIL_URL = env.str("HANDRAIL_URL", "http://localhost:8000").rstrip("/")
+HANDRAIL_URL = (env.str("HANDRAIL_URL", "") or "http://localhost:8000").rstrip("/")
 DEMO = env.json("HANDRAIL_DEMO", None)
 """Set by `handrail demo`: its sample sign-ins, and where its mailbox is."""
 
@@ -53,9 +54,11 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "governance.project.operating.probes.answer_first",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "governance.web.middleware.refuse_oversize",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -128,7 +131,6 @@ CSRF_TRUSTED_ORIGINS = [HANDRAIL_URL]
 if HANDRAIL_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
     SECURE_HSTS_SECONDS = 365 * 86400
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 CONTENT_SECURITY_POLICY = {
@@ -144,10 +146,5 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
-}
+LOGGING = logs.CONFIG
+METRICS_TOKEN = env.str("HANDRAIL_METRICS_TOKEN", "")

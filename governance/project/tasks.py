@@ -1,10 +1,12 @@
-from django.core.cache import cache
-
-from governance.ledger import clock
-from governance.project.health import HEARTBEAT
+from governance.project.operating import vitals
 from governance.runtime.tasks import task
 
 
 @task("project.heartbeat", every=3)
 def heartbeat() -> None:
-    cache.set(HEARTBEAT, clock.now(), 10)
+    vitals.beat("worker", "scheduler")
+
+
+@task("project.answer")
+def answer() -> None:
+    vitals.beat("worker")

@@ -1,11 +1,10 @@
 from django.urls import include, path
 
-from governance.project import health
+from governance.project.operating.status import status
 
 urlpatterns = [
     path("", include("governance.api.urls")),
-    path("healthz", health.alive),
-    path("readyz", health.ready),
+    path("w/<slug:slug>/settings/status/", status),
     path("", include("inbox.urls")),
     path("", include("ladder.urls")),
     path("", include("governance.audit.urls")),

@@ -12,6 +12,7 @@ from cryptography.fernet import Fernet, MultiFernet
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from governance.runtime import home, locks
+from governance.runtime.errors import HandrailError
 
 Purpose = Literal["session", "encryption", "approval", "ledger"]
 PURPOSES: tuple[Purpose, ...] = ("session", "encryption", "approval", "ledger")
@@ -26,13 +27,14 @@ def generate() -> str:
     return base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()
 
 
-def write(keys: dict[str, list[str]]) -> None:
-    draft = path().with_suffix(".new")
+def write(keys: dict[str, list[str]], target: Path | None = None) -> None:
+    target = target or path()
+    draft = target.with_suffix(".new")
     with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         json.dump(keys, file, indent=2)
         file.flush()
         os.fsync(file.fileno())
-    draft.replace(path())
+    draft.replace(target)
 
 
 def read() -> dict[str, list[str]]:
@@ -42,12 +44,29 @@ def read() -> dict[str, list[str]]:
         with locks.exclusive(file.with_suffix(".lock")):
             if not file.exists():
                 write({purpose: [generate()] for purpose in PURPOSES})
-    return _parse(file, file.stat().st_mtime_ns)
+    found = file.stat()
+    return _load(file, found.st_mtime_ns, found.st_size)
 
 
 @lru_cache(maxsize=1)
-def _parse(file: Path, _modified: int) -> dict[str, list[str]]:
-    return dict(json.loads(file.read_text()))
+def _load(file: Path, *_version: int) -> dict[str, list[str]]:
+    try:
+        return parse(file.read_bytes())
+    except ValueError:
+        raise HandrailError(
+            f"The key file {file} is damaged. Every backup holds a copy, as keys.json."
+        ) from None
+
+
+def parse(content: bytes) -> dict[str, list[str]]:
+    try:
+        found = json.loads(content)
+        keys: dict[str, list[str]] = {purpose: list(found[purpose]) for purpose in PURPOSES}
+        if all({len(base64.urlsafe_b64decode(key)) for key in held} == {32} for held in keys.values()):
+            return keys
+    except (KeyError, TypeError):
+        pass
+    raise ValueError("not a key file")
 
 
 def signing_keys(purpose: Purpose) -> list[Ed25519PrivateKey]:

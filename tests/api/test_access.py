@@ -20,8 +20,6 @@ OUTSIDE_ANY_WORKSPACE = (
     "^api/v1/",
     "hooks/",
     "triggers/",
-    "healthz",
-    "readyz",
     "metrics",
 )
 

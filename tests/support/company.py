@@ -41,10 +41,10 @@ EMAIL = {
 class Company:
     """At the assisted level, with the agent `bot` in auto mode: t.read and t.low run, t.medium and t.high wait."""
 
-    def __init__(self):
-        self.slug = f"t{secrets.token_hex(5)}"
+    def __init__(self, slug=None, key=None):
+        self.slug = slug or f"t{secrets.token_hex(5)}"
         self.root = f"/w/{self.slug}/"
-        self.key = secrets.token_hex(20)
+        self.key = key or secrets.token_hex(20)
         self.environment = {"KEY": self.key, "SECRET": SECRET, "PASSWORD": PASSWORD}
         self.apply(
             workspace={"name": "Sample Co", "team_domains": ["team.example"]},

@@ -120,3 +120,15 @@ def is_running(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def success(result):
+    """What a command printed."""
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def refusal(result):
+    """The sentence that a command failed with."""
+    assert result.returncode != 0 and "Traceback" not in result.stderr, result.stderr
+    return result.stderr

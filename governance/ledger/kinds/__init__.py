@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from governance.ledger import actors
-from governance.ledger.kinds import actions, automation, ladder, people, records, settings
+from governance.ledger.kinds import actions, automation, ladder, operating, people, records, settings
 
 WORDING: dict[str, str] = {
     **actions.WORDING,
@@ -17,6 +17,7 @@ WORDING: dict[str, str] = {
     **ladder.WORDING,
     **automation.WORDING,
     **records.WORDING,
+    **operating.WORDING,
 }
 
 

@@ -2,6 +2,8 @@ import os
 
 import click
 
+from governance.project.database import prepare_role
+from governance.project.operating import logs
 from governance.project.stack import check_port
 
 
@@ -21,7 +23,8 @@ def command(port: int, host: str, processes: int) -> None:
     from granian.constants import Interfaces
 
     check_port(host, port)
-    os.environ.setdefault("HANDRAIL_URL", f"http://localhost:{port}")
+    os.environ["HANDRAIL_URL"] = os.environ.get("HANDRAIL_URL") or f"http://localhost:{port}"
+    prepare_role("web")
     Granian(
         "governance.project.asgi:application",
         address=host,
@@ -29,6 +32,7 @@ def command(port: int, host: str, processes: int) -> None:
         interface=Interfaces.ASGI,
         workers=processes,
         websockets=False,
+        log_dictconfig=logs.CONFIG,
         backlog=4096,
         backpressure=4096,
         respawn_failed_workers=True,

@@ -1,10 +1,13 @@
 import click
 
+from governance.project.database import prepare_role
+
 
 @click.command()
 @click.option("--threads", type=click.IntRange(1, 16), default=16, show_default=True)
 def command(threads: int) -> None:
     """Perform actions and background work."""
+    prepare_role("worker")
     from governance.project.celery import app
 
     # Publishers give up on a silent broker at once, but a worker's reads block by design.
