@@ -74,16 +74,23 @@ def test_a_damaged_file_is_refused(tmp_path, damage):
         pass
 
 
-def test_a_restore_that_fails_leaves_the_keys_as_they_were():
+def with_migrations(file, change):
+    with zipfile.ZipFile(FIRST) as source, zipfile.ZipFile(file, "w") as changed:
+        manifest = json.loads(source.read(backups.MANIFEST))
+        change(manifest["migrations"])
+        for name in source.namelist():
+            changed.writestr(name, json.dumps(manifest) if name == backups.MANIFEST else source.read(name))
+    return file
+
+
+def test_a_later_backup_changes_nothing_and_an_earlier_one_is_migrated(tmp_path):
+    later = with_migrations(tmp_path / "later", lambda names: names.append(["ledger", "9999_future"]))
+    earlier = with_migrations(tmp_path / "earlier", lambda names: names.remove(["project", "0002_key_marks"]))
     with Installation() as handrail:
-        assert "nothing to back up" in refusal(handrail.run("backup", "empty.zip"))
-        before = (handrail.home / "keys.json").read_text()
-        with zipfile.ZipFile(FIRST) as source, zipfile.ZipFile(handrail.home / "later.zip", "w") as later:
-            manifest = json.loads(source.read(backups.MANIFEST))
-            manifest["migrations"].append(["ledger", "9999_future"])
-            for name in source.namelist():
-                later.writestr(name, json.dumps(manifest) if name == backups.MANIFEST else source.read(name))
-        assert "from a later release" in refusal(handrail.run("restore", "later.zip"))
-        assert (handrail.home / "keys.json").read_text() == before and not (
-            handrail.home / "empty.zip"
-        ).exists()
+        assert "/setup/" in success(handrail.run("migrate"))
+        own_keys = (handrail.home / "keys.json").read_text()
+        assert "from a later release" in refusal(handrail.run("restore", later))
+        assert (handrail.home / "keys.json").read_text() == own_keys
+
+        assert "Workspaces: 1" in success(handrail.run("restore", earlier))
+        assert [file.read_text() for file in handrail.home.glob("keys.replaced-*")] == [own_keys]

@@ -58,7 +58,7 @@ def _message(record: logging.LogRecord) -> str:
     text = str(record.msg)
     if record.name.startswith(OURS):
         return text % tuple(map(_harmless, record.args)) if record.args else text
-    if record.name == "_granian":  # Its first line is about its own processes; a traceback's text follows.
+    if record.name.startswith("_granian"):  # Only its first line: the text of a traceback follows.
         return text.partition("\n")[0]
     if record.name == "django.request":
         return "A request failed."

@@ -91,9 +91,8 @@ def _make_tables(migrations: list[Migration]) -> None:
     backups.insist_on_known(migrations, loader, "The backup")
     if set(loader.applied_migrations) - set(migrations):
         MigrationExecutor(connection).migrate([(app, None) for app in sorted(loader.migrated_apps)])
-    executor = MigrationExecutor(connection)
-    # An earlier migration as a target would mean "go back to it", so name only those still to be applied.
-    executor.migrate([name for name in migrations if name not in executor.loader.applied_migrations])
+    last_of_each_app = dict(sorted(migrations))
+    MigrationExecutor(connection).migrate(list(last_of_each_app.items()))
 
 
 def _make_safe(backup: Backup, actor: Actor) -> Restored:
