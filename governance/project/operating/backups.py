@@ -60,6 +60,8 @@ class Backup:
 
     def load_tables(self) -> None:
         with connection.cursor() as cursor, connection.wrap_database_errors:
+            # A migration earlier in this transaction leaves the foreign keys that it added immediate.
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
             for table in self.manifest.tables:
                 with self.archive.open(table.member) as rows, cursor.copy(table.copy("FROM STDIN")) as copy:
                     while chunk := rows.read(CHUNK):
