@@ -90,7 +90,7 @@ def test_a_pattern_that_backtracks(live, company, pattern):
 
 
 def acts(count):
-    return {f"many.act{number}": LOW | {"note": "x" * 1_900} for number in range(count)}
+    return {f"many.act{number}": LOW | {"description": "x" * 1_900} for number in range(count)}
 
 
 def test_a_file_just_inside_both_limits_applies(committed, company, tmp_path):
@@ -103,7 +103,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" f
 FILES = {
     "10 MiB": lambda: "#" * (10 * MIB + 1),
     "5,000": lambda: json.dumps({"acts": acts(5_001)}),
-    "32 levels": lambda: "[" * MIB,
+    "32 levels": lambda: "[\n" * MIB,
     "2,000,000 values": lambda: LAUGHS,
 }
 
