@@ -22,7 +22,8 @@ NAMES = {APP: "authenticator app", PASSKEY: "passkey"}
 
 def enrolled(user: User) -> QuerySet[Authenticator]:
     """Recovery codes are not among them: they only sign a person in."""
-    return Authenticator.objects.filter(user=user, type__in=NAMES).order_by("pk")
+    found: QuerySet[Authenticator] = Authenticator.objects.filter(user=user, type__in=NAMES)
+    return found.order_by("pk")
 
 
 def recovery_codes(user: User) -> RecoveryCodes | None:

@@ -31,7 +31,7 @@ def get_related(model: type[Row], pk: Any, related: tuple[str, ...]) -> Row:
     statement, others = _select(model, related)
     found = fetch_row(statement, pk, prepare=False)
     if found is None:
-        raise model.DoesNotExist
+        raise model.DoesNotExist  # type: ignore[attr-defined]
     values = iter(found)
     row, *rest = (
         _instance(kind, list(islice(values, len(kind._meta.concrete_fields)))) for kind in (model, *others)

@@ -51,10 +51,11 @@ class Preview:
     @cached_property
     def slots(self) -> dict[str, str]:
         """Each place in the layout, and the field that fills it."""
-        places = {
+        by_kind: dict[str, dict[str, Collection[str]]] = {
             "email": {"subject": ["subject"], "body": BODIES},
             "message": {"channel": CHANNELS, "body": BODIES},
-        }.get(self.kind, {})
+        }
+        places = by_kind.get(self.kind, {})
         return {place: name for place, names in places.items() if (name := self._first(names))}
 
     @property

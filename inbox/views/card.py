@@ -138,7 +138,7 @@ def _seen(request: Visit) -> int:
 
 
 def _form(shown: Card, revision: Revision, posted: QueryDict | None = None) -> EditForm | None:
-    return shown.spec and EditForm(shown.spec, revision.arguments, shown.proposed.arguments, posted)
+    return EditForm(shown.spec, revision.arguments, shown.proposed.arguments, posted) if shown.spec else None
 
 
 def _save(request: Visit, action: Action) -> Action:
