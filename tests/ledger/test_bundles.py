@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.db import connection
 
 from governance.ledger import canonical, exporting
+from governance.ledger.proofs import bundles
 from governance.ledger.proofs.notes import VerifierKey
 from governance.runtime import keyring
 from governance.runtime.errors import HandrailError
@@ -112,8 +113,24 @@ def test_an_export_holds_every_entry_and_extends_the_last(company, tmp_path):
     lines = (tmp_path / "second/entries.jsonl").read_text().splitlines()
     assert lines == [entry.body for entry in company.entries()]
     assert "They begin with" in verify(tmp_path / "second", key, "--since", tmp_path / "first/checkpoint")
-    with pytest.raises(HandrailError, match="already holds"):
-        exported(company, tmp_path / "first")
+
+
+def test_an_export_replaces_a_bundle_that_it_extends(company, tmp_path):
+    key = exported(company, tmp_path)
+    company.propose()
+    exported(company, tmp_path)
+    assert verify(tmp_path, key).startswith(f"Verified {len(company.entries())} entries")
+    assert {file.name for file in tmp_path.iterdir()} == set(bundles.FILES)
+
+
+def test_an_export_leaves_any_other_bundle_alone(company, bundle):
+    before = {file: file.read_bytes() for file in bundle.iterdir()}
+    with pytest.raises(HandrailError, match=r"already holds .* not signed by the key"):
+        exported(company, bundle)
+    assert {file: file.read_bytes() for file in bundle.iterdir()} == before
+    (bundle / "checkpoint").unlink()
+    with pytest.raises(HandrailError, match="no checkpoint"):
+        exported(company, bundle)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +153,9 @@ def test_an_entry_altered_in_the_database_is_named_and_fails(company, tmp_path):
         )
     assert exporting.export(company.workspace.pk, tmp_path / "after").altered == 3
     assert "changed or moved" in verify(tmp_path / "after", (tmp_path / "before/key").read_text())
+    with pytest.raises(HandrailError, match=r"already holds .* changed or moved"):
+        exported(company, tmp_path / "before")
+    assert verify(tmp_path / "before", (tmp_path / "before/key").read_text()).startswith("Verified")
 
 
 def test_history_spans_a_change_of_key(company, tmp_path, monkeypatch):
