@@ -74,9 +74,8 @@ def _admit(request: Visit, needed: Role) -> None:
         raise Forbidden("Auditors read everything and change nothing.")
     if not member.may_read(needed):
         raise Forbidden(f"This needs {needed.with_article}, and you are {Role(member.role).with_article}.")
-    if any(
-        "\x00" in value for values in (*request.GET.lists(), *request.POST.lists()) for value in values[1]
-    ):
+    given = [value for _, values in (*request.GET.lists(), *request.POST.lists()) for value in values]
+    if any("\x00" in text for text in (request.path, *given)):
         raise Invalid("The text holds a NUL character, which cannot be stored.")
 
 

@@ -35,3 +35,8 @@ def test_a_manager_reads_agents_and_can_only_stop_things(company, receiver):
         if manager.post(company.root + rest).status_code not in (403, 405):
             allowed.add(rest)
     assert allowed == {"settings/stop/", "agents/bot/pause/"}
+
+
+def test_a_nul_in_the_path_is_refused_with_its_cause(company):
+    page = company.client("admin").get(f"{company.root}agents/b%00t/")
+    assert page.status_code == 422 and "NUL character" in page.text
