@@ -5,6 +5,7 @@ from typing import Any
 
 from cryptography.fernet import InvalidToken
 from django.db import transaction
+from django.utils.crypto import salted_hmac
 
 from governance.accounts import workspaces
 from governance.accounts.models import Workspace
@@ -30,9 +31,9 @@ def save_connection(
         raise Invalid.field(
             "kind", f"`{spec.name}` is a {connection.kind} connection; give the new one another name"
         )
-    before, connection.config = connection.config, spec.config()
-    after: dict[str, Any] = dict(connection.config)
-    moved = any(before.get(key) != after.get(key) for key in ("url", "command"))
+    was, connection.config = connection.config, spec.config()
+    before, after = _for_the_ledger(was), _for_the_ledger(connection.config)
+    moved = any(was.get(key) != connection.config.get(key) for key in ("url", "command"))
     if moved and secret is None and connection.encrypted_secret:
         raise Invalid.field("secret", "the stored secret is never sent to a new address, so give it again")
     if secret and not _holds(connection, secret):
@@ -52,6 +53,22 @@ def save_connection(
     ):
         connection.save()
     return connection
+
+
+def _for_the_ledger(config: Mapping[str, Any]) -> dict[str, Any]:
+    """A URL's query and a command's arguments often carry a token, and an entry can never be erased."""
+    shown = dict(config)
+    address, _, query = config.get("url", "").partition("?")
+    if query:
+        shown["url"] = f"{address}?{_withheld(query)}"
+    if arguments := config.get("command", [])[1:]:
+        shown["command"] = [config["command"][0], _withheld(repr(arguments))]
+    return shown
+
+
+def _withheld(text: str) -> str:
+    """Keyed, so that it shows a change and confirms no guess."""
+    return f"(withheld {salted_hmac('handrail.connection', text, algorithm='sha256').hexdigest()[:16]})"
 
 
 def _holds(connection: Connection, secret: str) -> bool:

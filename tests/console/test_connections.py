@@ -139,3 +139,18 @@ def test_a_bad_connection_names_its_cause(company, receiver, typed, cause):
     assert (response.status_code, cause in response.text) == (422, True)
     assert fields(response)["url"] == [(good | typed)["url"]]
     assert company.workspace.connections.count() == 1
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        lambda token: {"url": f"https://tools.example/mcp?key={token}"},
+        lambda token: {"command": ["sample-server", "--key", token]},
+    ],
+)
+def test_a_token_in_a_query_or_an_argument_stays_out_of_the_ledger(company, target):
+    for token in ("sample-token-1", "sample-token-2", "sample-token-2"):
+        company.apply(connections=[{"name": "hook", "kind": "mcp", **target(token)}])
+    assert stored(company).config == target("sample-token-2")
+    assert company.kinds()[-2:] == ["connection.created", "connection.changed"]
+    assert "sample-token" not in "".join(entry.body for entry in company.entries())
