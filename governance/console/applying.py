@@ -13,11 +13,13 @@ from governance.accounts.models import Agent, Grader, User, Workspace
 from governance.ledger import clock
 from governance.ledger.actors import Actor
 from governance.ledger.models import Entry
+from governance.policy import Kind, Rung
 from governance.register import acts, connections, rulebook, suppression, workspace_file
 from governance.register.documents import Document
-from governance.register.workspace_file import FileConnectionSpec, MemberSpec
+from governance.register.rulebook import Rulebook
+from governance.register.workspace_file import FileConnectionSpec, GrantSpec, MemberSpec
 from governance.runtime.errors import Invalid
-from ladder import grants
+from ladder import graders, grants, rungs
 
 
 @dataclass
@@ -82,6 +84,7 @@ class _Application:
             suppression.suppress(self.workspace, address, actor=self.actor)
         self.check_references()
         self.start_grants()
+        self.check_shadow()
 
         written = Entry.objects.filter(
             workspace_id=self.workspace.pk, id__gt=last_entry, actor=str(self.actor)
@@ -167,12 +170,35 @@ class _Application:
             with self.at("grants", index):
                 if grant.agent not in by_name and (grant.agent or self.workspace.ladder_scope == "agent"):
                     raise Invalid.field("agent", "names no agent of this workspace")
+                if doubt := _doubt_about(grant, book):
+                    self.warn(("grants", index), doubt)
                 if grant.act not in book.acts:
-                    line = self.document.line(("grants", index))
-                    self.warnings.append(
-                        f"line {line}: `{grant.act}` is not in the register, so its grant was not started."
-                    )
                     continue
                 grants.bootstrap(
                     self.workspace, by_name.get(grant.agent or ""), grant.act, grant.rung, actor=self.actor
                 )
+
+    def check_shadow(self) -> None:
+        if self.file.workspace.ladder.start == Rung.SHADOW and not graders.any_grader(
+            rulebook.current(self.workspace.pk)
+        ):
+            self.warn(
+                ("workspace", "ladder", "start"),
+                "there is no grader, so no agent can earn its way out of shadow.",
+            )
+
+    def warn(self, location: tuple[str | int, ...], text: str) -> None:
+        self.warnings.append(f"line {self.document.line(location)}: {text}")
+
+
+def _doubt_about(grant: GrantSpec, book: Rulebook) -> str:
+    """Why the grant will not do what it says, if it will not."""
+    if grant.act not in book.acts:
+        return f"`{grant.act}` is not in the register, so its grant was not started."
+    spec = book.spec(grant.act)
+    if spec and spec.kind == Kind.READ:
+        return f"`{grant.act}` is a read, and reads skip the ladder."
+    ceiling = rungs.ceiling(spec, clock.now().date())
+    if not ceiling.rung.at_least(grant.rung):
+        return f"`{grant.act}` stops at {ceiling.rung}, so its grant counts as that. {ceiling.why}"
+    return ""

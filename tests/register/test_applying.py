@@ -163,5 +163,20 @@ def test_a_grant_waits_for_its_act_to_be_registered(company):
     (warning,) = company.apply(grants=[grant]).warnings
     assert "`crm.later` is not in the register" in warning
     assert not Grant.objects.filter(workspace=company.workspace).exists()
-    assert company.apply(acts={"crm.later": LOW}, grants=[grant]).warnings == []
+    assert company.apply(acts={"crm.later": LOW | {"note": True}}, grants=[grant]).warnings == []
     assert Grant.objects.get(workspace=company.workspace).rung == "assisted"
+
+
+@pytest.mark.parametrize(
+    ("act", "said"), [("t.read", "reads skip the ladder"), ("t.low", "undo has not been rehearsed")]
+)
+def test_a_grant_that_will_not_count_says_why(company, act, said):
+    (warning,) = company.apply(grants=[{"agent": "bot", "act": act, "rung": "assisted"}]).warnings
+    assert said in warning
+
+
+def test_starting_in_shadow_warns_until_there_is_a_grader(company):
+    shadow = {"ladder": {"record": True, "start": "shadow"}}
+    (warning,) = company.apply(workspace=shadow).warnings
+    assert "no grader" in warning
+    assert company.apply(workspace=shadow, graders=[{"name": "evals"}]).warnings == []
