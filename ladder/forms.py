@@ -2,7 +2,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django import forms
-from django.core.validators import RegexValidator
 
 from governance.policy import Rung
 from governance.runtime.errors import Invalid
@@ -62,11 +61,10 @@ class JudgeForm(forms.Form):
     secret = forms.CharField(
         label="API key",
         required=False,
-        max_length=2_000,
         widget=forms.PasswordInput(attrs={"autocomplete": "off"}),
-        validators=[RegexValidator(r"^[!-~]+$", "A key has no spaces or accented letters.")],
         help_text="Stored encrypted, and never shown again. Leave it blank to keep the stored key, or to use none.",
     )
+    sealed = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def clean_url(self) -> str:
         url = str(self.cleaned_data["url"]).rstrip("/").removesuffix("/chat/completions")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cryptography.fernet import InvalidToken
 from django import forms
 
 from governance.accounts.models import Workspace
@@ -12,9 +11,9 @@ from governance.ledger.actors import Actor
 from governance.register import connections
 from governance.register.connection_spec import ConnectionSpec
 from governance.register.models import Connection
-from governance.runtime import keyring
 from governance.runtime.errors import Conflict, Forbidden, Invalid
 from governance.web.access import Visit
+from governance.web.sealed import typed_secret
 
 
 @dataclass(frozen=True)
@@ -66,19 +65,6 @@ SORTS = {
 }
 
 
-def seal_secret(request: Visit) -> None:
-    """Review, step-up and error pages post the fields again, so from here on the secret travels encrypted."""
-    fields = request.POST.copy()
-    if typed := fields.pop("secret", [""])[-1].strip():
-        fields["sealed"] = keyring.encrypt(_seal(request) + typed)
-    request.POST = fields  # type: ignore[assignment]
-
-
-def _seal(request: Visit) -> str:
-    """Keeps a sealed secret to one person and one form, and tells it from those in the database."""
-    return f"form {request.member.pk} {request.path}\n"
-
-
 class ConnectionForm(SpecForm):
     name = forms.CharField(
         help_text="Acts name their connection by this, such as crm. It cannot change later."
@@ -98,7 +84,7 @@ class ConnectionForm(SpecForm):
     sealed = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, request: Visit, kind: str, connection: Connection | None = None) -> None:
-        self.kind, self.sort, self.connection, self.seal = kind, SORTS[kind], connection, _seal(request)
+        self.kind, self.sort, self.connection, self.request = kind, SORTS[kind], connection, request
         super().__init__(request.POST or None, self.values(connection.config) if connection else {})
         stored = bool(connection and connection.encrypted_secret)
         wanted = {"seen", "secret", "sealed", *self.sort.settings}
@@ -120,19 +106,7 @@ class ConnectionForm(SpecForm):
 
     def new_secret(self) -> str | None:
         """None keeps the stored secret, and an empty one removes it."""
-        if self.cleaned_data.get("no_secret"):
-            return ""
-        if not self.cleaned_data["sealed"]:
-            return None
-        try:
-            seal, _, secret = keyring.decrypt(self.cleaned_data["sealed"]).partition("\n")
-        except InvalidToken:
-            seal = secret = ""
-        if f"{seal}\n" != self.seal:
-            raise Invalid.field("secret", "type it again")
-        if not (secret.isascii() and secret.isprintable()):
-            raise Invalid.field("secret", "may hold only plain letters, digits and punctuation")
-        return secret
+        return "" if self.cleaned_data.get("no_secret") else typed_secret(self.request)
 
     def save(self, workspace: Workspace, *, actor: Actor) -> None:
         identity = {

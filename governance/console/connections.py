@@ -9,7 +9,7 @@ from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from governance.console.connection_forms import SORTS, ConnectionForm, seal_secret
+from governance.console.connection_forms import SORTS, ConnectionForm
 from governance.console.forms import show, submit
 from governance.effectors import slack, smtp, webhook
 from governance.effectors.attempts import Attempt, Ending
@@ -20,6 +20,7 @@ from governance.register import rulebook
 from governance.register.models import Connection
 from governance.runtime.errors import Invalid
 from governance.web.access import Visit, page
+from governance.web.sealed import seal_secret
 
 PROBES = {"smtp": smtp.probe, "slack": slack.probe, "webhook": webhook.probe}
 WORKS = {

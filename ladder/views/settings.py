@@ -10,6 +10,7 @@ from governance.policy import Role
 from governance.register import rulebook
 from governance.runtime.errors import Invalid
 from governance.web.access import Visit, page
+from governance.web.sealed import seal_secret, typed_secret
 from governance.web.stepup import confirm_first
 from ladder import effects, forms, graders, switches
 from ladder.models import Judge
@@ -45,6 +46,7 @@ def judge(request: Visit) -> HttpResponse:
     if "remove" in request.POST:
         graders.remove_judge(request.workspace, actor=request.member.actor)
         return _done(request, "The judge is removed, and its key with it.")
+    seal_secret(request)
     form = forms.JudgeForm(request.POST)
     if not form.is_valid():
         return _show(request, judge_form=form)
@@ -53,11 +55,7 @@ def judge(request: Visit) -> HttpResponse:
     given = form.cleaned_data
     try:
         graders.save_judge(
-            request.workspace,
-            given["url"],
-            given["model"],
-            given["secret"] or None,
-            actor=request.member.actor,
+            request.workspace, given["url"], given["model"], typed_secret(request), actor=request.member.actor
         )
     except Invalid as error:
         forms.show(form, error)

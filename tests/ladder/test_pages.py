@@ -1,15 +1,10 @@
 from governance.accounts import keys
 from ladder.models import Judge
-from tests.support.factors import confirmed
+from tests.support.console import confirmed_client, fields
+from tests.support.factors import code_for
 from tests.support.ladder import Ladder
 
 RECORD = {"ladder_record": "on", "ladder_start": "manual", "ladder_scope": "agent"}
-
-
-def stepped_up(company, role):
-    client = company.client(role)
-    confirmed(client)
-    return client
 
 
 def test_a_promotion_says_what_would_still_hold_and_takes_step_up(company):
@@ -21,12 +16,12 @@ def test_a_promotion_says_what_would_still_hold_and_takes_step_up(company):
     assert "This agent asks before it changes anything." in company.client("admin").get(url).text
     assert company.client("admin").post(url, click).status_code == 403
     assert ladder.grant.rung == "manual"
-    page = stepped_up(company, "admin").post(url, click, follow=True)
+    page = confirmed_client(company, "admin").post(url, click, follow=True)
     assert (ladder.grant.rung, page.context["chart"].marks) == ("assisted", [(5, "Promoted")])
 
 
 def test_an_owner_overrides_and_sets_a_floor_on_a_grant_with_no_record(company):
-    ladder, owner = Ladder(company), stepped_up(company, "owner")
+    ladder, owner = Ladder(company), confirmed_client(company, "owner")
     url = company.root + ladder.grant.path
     assert "above the present rung" in owner.post(url, {"do": "floor", "term": 1, "floor": "assisted"}).text
     owner.post(url, {"do": "override", "term": 1, "rung": "assisted", "reason": "Proven elsewhere"})
@@ -35,7 +30,7 @@ def test_an_owner_overrides_and_sets_a_floor_on_a_grant_with_no_record(company):
 
 
 def test_recording_asks_for_a_grader_and_enforcing_shows_what_would_wait(company):
-    admin, url = stepped_up(company, "admin"), f"{company.root}ladder/settings/"
+    admin, url = confirmed_client(company, "admin"), f"{company.root}ladder/settings/"
     company.propose("t.low")
     assert "Nothing can be earned yet" in admin.post(url, RECORD).text
     assert "Shadow needs a grader" in admin.post(url, RECORD | {"ladder_start": "shadow"}).text
@@ -52,7 +47,7 @@ def test_recording_asks_for_a_grader_and_enforcing_shows_what_would_wait(company
 
 
 def test_the_judges_key_is_encrypted_and_follows_no_new_address(company, receiver):
-    admin, url = stepped_up(company, "admin"), f"{company.root}ladder/settings/judge/"
+    admin, url = confirmed_client(company, "admin"), f"{company.root}ladder/settings/judge/"
     given = {"url": f"{receiver.url}/", "model": "sample", "secret": "sample-key"}
     assert "sample-key" not in admin.post(url, given, follow=True).text
     assert "Enter the key again" in admin.post(url, {"url": f"{receiver.url}/other", "model": "sample"}).text
@@ -61,8 +56,17 @@ def test_the_judges_key_is_encrypted_and_follows_no_new_address(company, receive
     assert "sample-key" not in judge.encrypted_secret + "".join(entry.body for entry in company.entries())
 
 
+def test_the_judges_key_passes_through_step_up_unseen(company, receiver):
+    code, url = code_for(company.member("admin")), f"{company.root}ladder/settings/judge/"
+    admin = company.client("admin")
+    prompt = admin.post(url, {"url": receiver.url, "model": "sample", "secret": "sample-key"})
+    assert prompt.status_code == 403 and "sample-key" not in prompt.text
+    admin.post(url, fields(prompt, "model") | {"code": code})
+    assert Judge.objects.get(workspace=company.workspace).secret() == "sample-key"
+
+
 def test_a_graders_key_is_shown_once_and_can_be_revoked(company):
-    admin, url = stepped_up(company, "admin"), f"{company.root}ladder/settings/graders/"
+    admin, url = confirmed_client(company, "admin"), f"{company.root}ladder/settings/graders/"
     secret = admin.post(url, {"name": "checks"}).context["issued"]["secret"]
     assert keys.identify(secret).grader_id
     admin.post(url, {"name": "checks", "revoke": ""})
