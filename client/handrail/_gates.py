@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from typing import Any, Literal, ParamSpec, Protocol, Self, TypeVar, Unpack, overload
+from typing import Any, Literal, ParamSpec, Protocol, Self, TypeVar, Unpack, cast, overload
 
 from handrail._actions import Action, Claim, Details
 from handrail._guards import Guard
@@ -17,7 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 class TextDecorator(Protocol):
     @overload
-    def __call__(  # type: ignore[overload-overlap]
+    def __call__(
         self, function: Callable[P, Awaitable[Any]], /
     ) -> Callable[P, Coroutine[Any, Any, str]]: ...
     @overload
@@ -63,8 +63,8 @@ class BaseGate:
             raise TypeError(f"{function!r} is not a guarded function.")
         owner = getattr(function, "__self__", None)
         if inspect.iscoroutinefunction(guard.function):
-            return guard.resume(self._async, action, owner)  # type: ignore[no-any-return]
-        return finish(guard.resume(self._blocking, action, owner))
+            return cast(T, guard.resume(self._async, action, owner))
+        return cast(T, finish(guard.resume(self._blocking, action, owner)))
 
     def close(self) -> None:
         """Close idle connections. The gate can still be used."""
