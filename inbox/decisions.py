@@ -12,7 +12,7 @@ from governance.actions.models import Action
 from governance.actions.statuses import Performer, Status
 from governance.gate import facts
 from governance.ledger import clock
-from governance.policy import Assurance
+from governance.policy import Assurance, Outcome
 from governance.register import rulebook
 from governance.register.rulebook import Rulebook
 from governance.runtime import strict_json
@@ -49,12 +49,16 @@ def approve(action: Action, *, revision: int, assurance: Assurance, actor: Membe
     """Add this person's approval. The last one needed makes the action ready, or hands a draft off."""
     with deciding(action, revision) as action:
         book = rulebook.current(action.workspace_id)
-        needs = moves.judged(facts.reconsider(book, action).verdict, action)
+        verdict = facts.reconsider(book, action).verdict
+        needs = moves.judged(verdict, action)
         del needs["reasons"]  # The card goes on saying why it waited.
         if reason := routing.why_not_approve(actor, action, needs["role"]):
             raise Forbidden(reason)
         if action.approvals.filter(revision=action.revision, approver=actor.email, voided_at=None).exists():
             raise Conflict("You have already approved this. It needs someone else as well.")
+        # A draft is never released, so this is its last check.
+        if action.performer == Performer.NOBODY and verdict.outcome == Outcome.REFUSE:
+            raise Conflict(f"The policy now refuses this draft. {verdict.explanation}")
         if not assurance.at_least(needs["assurance"]):
             raise NeedsStepUp(needs["assurance"])
 

@@ -15,6 +15,7 @@ from governance.register import rulebook
 from governance.register.rulebook import Rulebook
 from inbox import conditions
 from inbox.models import Use
+from ladder import evidence
 
 ALTERED = "What is stored about this action does not match the ledger."
 REROUTED = "The act is no longer performed the way it was when this was proposed."
@@ -83,6 +84,8 @@ def _block(action: Action, rule: str, sentence: str, **proof: Any) -> None:
     changes = {"reasons": [{"rule": rule, "sentence": sentence}]}
     kind = "action.unknown" if action.retry_at and action.may_have_run else "action.blocked"
     moves.move(action, kind, changes, actor=actors.POLICY, cause=rule, **proof)
+    if kind == "action.unknown":
+        evidence.note_outcome(action)
 
 
 def _hold_again(action: Action, ruling: Ruling, proof: dict[str, Any]) -> None:

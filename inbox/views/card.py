@@ -130,9 +130,9 @@ def take_over(request: Visit, action: Action) -> HttpResponse:
 
 
 def _seen(request: Visit) -> int:
-    """The revision that the person was looking at."""
+    """The revision that the person was looking at. A form that does not say can decide only the first."""
     try:
-        return int(request.POST.get("revision", ""))
+        return int(request.POST.get("revision", "1"))
     except ValueError:
         raise Invalid("The form does not say which version you read. Nothing was changed.") from None
 
