@@ -97,7 +97,8 @@ def test_behind_a_proxy_cookies_are_secure_and_probes_need_no_tls(site):
 
 def test_djangos_deployment_check_is_clean(site):
     check = [sys.executable, "manage.py", "check", "--deploy", "--fail-level=WARNING"]
-    result = subprocess.run(check, env=site.admin.environment, cwd=checkout(), capture_output=True, text=True)
+    environment = site.admin.environment | {"DJANGO_ALLOW_ASYNC_UNSAFE": ""}  # Only Playwright needs it.
+    result = subprocess.run(check, env=environment, cwd=checkout(), capture_output=True, text=True)
     assert "no issues (0 silenced)" in success(result)
 
 

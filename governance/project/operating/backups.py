@@ -41,7 +41,7 @@ class Table(BaseModel):
     def member(self) -> str:
         return f"tables/{self.name}.tsv"
 
-    def copy(self, direction: str) -> sql.Composed:
+    def statement(self, direction: str) -> sql.Composed:
         columns = sql.SQL(", ").join(map(sql.Identifier, self.columns))
         return sql.SQL(f"COPY {{}} ({{}}) {direction}").format(sql.Identifier(self.name), columns)
 
@@ -63,7 +63,10 @@ class Backup:
             # A migration earlier in this transaction leaves the foreign keys that it added immediate.
             cursor.execute("SET CONSTRAINTS ALL DEFERRED")
             for table in self.manifest.tables:
-                with self.archive.open(table.member) as rows, cursor.copy(table.copy("FROM STDIN")) as copy:
+                with (
+                    self.archive.open(table.member) as rows,
+                    cursor.copy(table.statement("FROM STDIN")) as copy,
+                ):
                     while chunk := rows.read(CHUNK):
                         copy.write(chunk)
                 for column, last in table.counters.items():
@@ -105,7 +108,7 @@ def _fill(archive: zipfile.ZipFile) -> None:
         for table in manifest.tables:
             with (
                 archive.open(table.member, "w", force_zip64=True) as rows,
-                cursor.copy(table.copy("TO STDOUT")) as copy,
+                cursor.copy(table.statement("TO STDOUT")) as copy,
             ):
                 for row in copy:
                     rows.write(row)
@@ -117,7 +120,7 @@ def _tables(loader: MigrationLoader, applied: list[Migration]) -> Iterator[Table
         name = model._meta.db_table
         if name in LEFT_OUT or model._meta.proxy:
             continue
-        columns = [field.column for field in model._meta.local_concrete_fields if not field.generated]
+        columns = [str(field.column) for field in model._meta.local_concrete_fields if not field.generated]
         with connection.cursor() as cursor:
             cursor.execute(
                 "SELECT name, pg_sequence_last_value(pg_get_serial_sequence(%s, name)) FROM unnest(%s::text[]) name",

@@ -40,12 +40,9 @@ def insist_on_ours() -> None:
     """The first key file that a database meets becomes its own. Any other is refused."""
     if not KeyMark.objects.exists():
         KeyMark.objects.bulk_create(_marks(), ignore_conflicts=True)
-    if lacking := missing():
-        fault = (
-            "does not belong to this database" if len(lacking) == len(keyring.PURPOSES) else "is out of date"
-        )
+    if missing():
         raise HandrailError(
-            f"The key file {keyring.path()} {fault}. "
+            f"The key file {keyring.path()} does not belong to this database, or is out of date. "
             "Set HANDRAIL_KEYS to the installation's current key file: every machine needs the same one."
         )
 
@@ -104,5 +101,5 @@ def _encrypt_again() -> None:
     for model in WITH_SECRETS:
         stored = model.objects.select_for_update(no_key=True).exclude(encrypted_secret="")
         for pk, token in stored.values_list("pk", "encrypted_secret"):
-            model.objects.filter(pk=pk).update(encrypted_secret=keyring.encrypt(keyring.decrypt(token)))
+            stored.filter(pk=str(pk)).update(encrypted_secret=keyring.encrypt(keyring.decrypt(token)))
     factors.encrypt_again()
