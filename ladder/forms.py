@@ -1,8 +1,9 @@
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, Self
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django import forms
 
+from governance.accounts.models import Workspace
 from governance.policy import Rung
 from governance.runtime.errors import Invalid
 from ladder.grants import LONGEST_REASON
@@ -47,6 +48,21 @@ class SwitchesForm(forms.Form):
             ("workspace", "All agents share one rung per act"),
         ],
     )
+    shown = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    @classmethod
+    def showing(cls, workspace: Workspace) -> Self:
+        values = {name: value for name, value in workspace.settings().items() if name in cls.base_fields}
+        return cls(initial=values | {"shown": urlencode(values)})
+
+    def wanted(self, workspace: Workspace) -> dict[str, Any]:
+        """A switch that this person left alone stays as it is now, even if someone else has moved it since."""
+        shown, now = dict(parse_qsl(self.cleaned_data["shown"])), workspace.settings()
+        return {
+            name: now[name] if str(value) == shown.get(name) else value
+            for name, value in self.cleaned_data.items()
+            if name in now
+        }
 
 
 class JudgeForm(forms.Form):

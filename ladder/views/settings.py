@@ -25,8 +25,8 @@ def settings(request: Visit) -> HttpResponse:
     form = forms.SwitchesForm(request.POST)
     if not form.is_valid():
         return _show(request, switches=form)
-    workspace, changes = request.workspace, dict(form.cleaned_data)
-    use_completed = changes.pop("use_completed")
+    workspace = request.workspace
+    changes, use_completed = form.wanted(workspace), form.cleaned_data["use_completed"]
     try:
         switches.check(rulebook.current(workspace.pk), changes, use_completed=use_completed)
         if changes["ladder_enforce"] and not workspace.ladder_enforce and "seen" not in request.POST:
@@ -99,7 +99,7 @@ def _done(request: Visit, message: str) -> HttpResponse:
 def _show(request: Visit, **instead: object) -> HttpResponse:
     workspace, book = request.workspace, rulebook.current(request.workspace.pk)
     chosen = Judge.objects.filter(workspace=workspace).first()
-    form = instead.get("switches") or forms.SwitchesForm(initial=workspace.settings())
+    form = instead.get("switches") or forms.SwitchesForm.showing(workspace)
     assert isinstance(form, forms.SwitchesForm)
     if graders.any_grader(book) or not switches.climbing(book, "judge"):
         del form.fields["use_completed"]

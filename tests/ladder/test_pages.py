@@ -46,6 +46,16 @@ def test_recording_asks_for_a_grader_and_enforcing_shows_what_would_wait(company
     assert company.propose("t.low").verdict == "hold"
 
 
+def test_a_stale_form_leaves_another_admins_switch_alone(company):
+    Ladder(company, limits=None, enforce=False)
+    admin, url = confirmed_client(company, "admin"), f"{company.root}ladder/settings/"
+    stale = fields(admin.get(url), "shown")
+    company.apply(workspace={"ladder": {"enforce": True}})
+    assert admin.post(url, stale | {"ladder_start": "shadow"}).status_code == 302
+    company.workspace.refresh_from_db()
+    assert (company.workspace.ladder_enforce, company.workspace.ladder_start) == (True, "shadow")
+
+
 def test_the_judges_key_is_encrypted_and_follows_no_new_address(company, receiver):
     admin, url = confirmed_client(company, "admin"), f"{company.root}ladder/settings/judge/"
     given = {"url": f"{receiver.url}/", "model": "sample", "secret": "sample-key"}
