@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.html import format_html
 from pydantic import ValidationError
@@ -84,7 +84,7 @@ def explained(choices: Mapping[Any, tuple[str, str]]) -> list[tuple[str, str]]:
     ]
 
 
-def posted(request: Visit) -> Any:
+def posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None
 
 

@@ -23,7 +23,7 @@ from governance.register import rulebook
 from governance.register.rulebook import Rulebook
 from governance.runtime.errors import Conflict
 from governance.web.access import Visit
-from governance.web.stepup import confirm_first
+from governance.web.stepup import carried, confirm_first
 
 Save = Callable[[Workspace], object]
 """Makes a change, given the workspace as it stands, locked. It must touch nothing but the database."""
@@ -90,19 +90,13 @@ def _make(save: Save, member: Member) -> Effect:
 def _review_page(
     request: Visit, effect: Effect, replay: whatif.Replay, title: str, back: str
 ) -> HttpResponse:
-    carried = [
-        (name, value)
-        for name, values in request.POST.lists()
-        if name not in ("csrfmiddlewaretoken", "code", "passkey", "reviewed")
-        for value in values
-    ]
     context = {
         "title": title,
         "back": back,
         "effect": effect,
         "replay": replay,
         "days": whatif.DAYS,
-        "carried": carried,
+        "carried": carried(request, "reviewed"),
         "moved_on": "reviewed" in request.POST,
     }
     return render(request, "console/review.html", context)

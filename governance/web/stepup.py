@@ -22,9 +22,12 @@ def confirm_first(request: HttpRequest, why: str, *, afresh: bool = False) -> Ht
             return None
     except Invalid as error:
         problem = str(error)
-    fields = [
-        (name, value) for name, values in request.POST.lists() if name not in OWN_FIELDS for value in values
-    ]
-    context = {"why": why, "afresh": afresh, "fields": fields, "problem": problem}
+    context = {"why": why, "afresh": afresh, "fields": carried(request), "problem": problem}
     response = render(request, "stepup/confirm.html", context, status=403)
     return reswap(retarget(response, "body"), "innerHTML")
+
+
+def carried(request: HttpRequest, *without: str) -> list[tuple[str, str]]:
+    """The posted fields, for a page that posts them again."""
+    dropped = OWN_FIELDS.union(without)
+    return [(name, value) for name, values in request.POST.lists() if name not in dropped for value in values]

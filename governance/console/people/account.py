@@ -20,8 +20,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from governance.accounts import codes, factors, passkeys, passwords, stepup
+from governance.console.forms import posted
 from governance.console.people import forms
-from governance.console.people.home import form_page, person, posted
+from governance.console.people.home import form_page, person
 from governance.console.people.links import ask
 from governance.runtime import keyring
 from governance.runtime.errors import Forbidden, HandrailError

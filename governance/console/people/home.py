@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from governance.accounts import people
 from governance.accounts.models import Member, User
+from governance.console.forms import posted
 from governance.console.people.forms import WorkspaceForm
 from governance.policy import Role
 from governance.runtime.errors import Forbidden
@@ -19,10 +20,6 @@ form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 def person(request: HttpRequest) -> User:
     return cast(User, request.user)
-
-
-def posted(request: HttpRequest) -> dict | None:
-    return request.POST if request.method == "POST" else None
 
 
 def enter(member: Member, section: str = "") -> HttpResponse:

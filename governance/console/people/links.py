@@ -14,8 +14,9 @@ from django.views.decorators.cache import never_cache
 
 from governance.accounts import passwords, people, setup
 from governance.accounts.models import User, Workspace
+from governance.console.forms import posted
 from governance.console.people import forms, mail
-from governance.console.people.home import enter, form_page, person, posted
+from governance.console.people.home import enter, form_page, person
 from governance.ledger import canonical
 from governance.ledger.actors import Actor
 from governance.runtime.errors import HandrailError

@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 
 from governance.accounts import administering, factors, people
 from governance.accounts.models import Member
+from governance.console.forms import posted
 from governance.console.people import forms, mail
-from governance.console.people.home import posted
 from governance.ledger import clock
 from governance.policy import Role
 from governance.runtime.errors import Forbidden, Invalid
