@@ -1,27 +1,14 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
-from django.db import connection
-
 from governance.console import merging
 from tests.support.console import fields
+from tests.support.together import at_once
 
 
 def rename_at_once(company):
     """Four admins load the settings, then all save another name together."""
-    path, together = f"{company.root}settings/", threading.Barrier(4)
+    path = f"{company.root}settings/"
     admins = [company.client("admin", f"admin{index}") for index in range(4)]
     forms = [fields(admin.get(path)) | {"name": f"Name {index}"} for index, admin in enumerate(admins)]
-
-    def post(admin, form):
-        together.wait()
-        try:
-            return admin.post(path, form).status_code
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(4) as pool:
-        return list(pool.map(post, admins, forms))
+    return at_once(4, lambda index: admins[index].post(path, forms[index]).status_code)
 
 
 def test_without_the_merge_a_stale_form_overwrites(committed, company, monkeypatch):
