@@ -87,6 +87,7 @@ class JudgeForm(forms.Form):
         try:
             parts = urlsplit(url)
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+            (parts.hostname or "").encode("idna")  # As a look-up will: it refuses an empty or overlong label.
         except ValueError:
             usable = False
         if not (usable and url.isascii() and url.isprintable() and " " not in url):

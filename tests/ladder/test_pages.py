@@ -59,6 +59,7 @@ def test_a_stale_form_leaves_another_admins_switch_alone(company):
 def test_the_judges_key_is_encrypted_and_follows_no_new_address(company, receiver):
     admin, url = confirmed_client(company, "admin"), f"{company.root}ladder/settings/judge/"
     given = {"url": f"{receiver.url}/", "model": "sample", "secret": "sample-key"}
+    assert admin.post(url, given | {"url": "https://judge..example/v1"}).status_code == 422
     assert "sample-key" not in admin.post(url, given, follow=True).text
     assert "Enter the key again" in admin.post(url, {"url": f"{receiver.url}/other", "model": "sample"}).text
     judge = Judge.objects.get(workspace=company.workspace)
