@@ -6,8 +6,6 @@ from datetime import date
 from governance.policy import Kind, Risk, Rung
 from governance.register.act_spec import ActSpec
 
-DRILL_LASTS_DAYS = 365
-
 
 @dataclass(frozen=True)
 class Ceiling:
@@ -30,9 +28,7 @@ def _stops_at_manual(spec: ActSpec, today: date) -> str:
         return "Its risk is critical."
     if spec.proposal_only:
         return "The agent only ever drafts it."
-    drilled = spec.undo and spec.undo.drill_date
-    # Tomorrow's date is today's somewhere; anything later is a plan, not a rehearsal.
-    if not spec.note and not (drilled and -1 <= (today - drilled).days <= DRILL_LASTS_DAYS):
+    if not spec.note and not (spec.undo and spec.undo.rehearsed(today)):
         return "Its undo has not been rehearsed in the last year."
     return ""
 

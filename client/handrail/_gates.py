@@ -17,9 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 class TextDecorator(Protocol):
     @overload
-    def __call__(
-        self, function: Callable[P, Awaitable[Any]], /
-    ) -> Callable[P, Coroutine[Any, Any, str]]: ...
+    def __call__(self, function: Callable[P, Awaitable[Any]], /) -> Callable[P, Coroutine[Any, Any, str]]: ...
     @overload
     def __call__(self, function: Callable[P, Any], /) -> Callable[P, str]: ...
 
