@@ -49,4 +49,15 @@ on("change", "[data-check-all]", (box) => {
 
 on("change", "[data-submit-on-change]", (field) => field.form.requestSubmit());
 
-document.querySelector(".sidebar nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+on("click", "[data-sample-person]", (button) => {
+  const { form } = document.getElementById("login");
+  form.elements.login.value = button.dataset.samplePerson;
+  form.elements.password.value = button.closest("[data-sample-password]").dataset.samplePassword;
+  form.requestSubmit();
+});
+
+// On a phone, these rows scroll sideways.
+for (const link of all(":is(.sidebar nav, .tabs) > [aria-current]")) {
+  const [here, row] = [link, link.parentElement].map((element) => element.getBoundingClientRect());
+  link.parentElement.scrollLeft += here.left - row.left - (row.width - here.width) / 2;
+}
