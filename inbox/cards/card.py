@@ -175,6 +175,12 @@ class Card:
         return self.action.artifact.startswith(("https://", "http://"))
 
     @property
+    def taken_from(self) -> str | None:
+        """The id of the refused action that a person took over. An agent's artifact is only its claim."""
+        found = re.fullmatch(r"action:([0-9a-f-]{36})", self.action.artifact)
+        return found[1] if found and self.action.agent_id is None else None
+
+    @property
     def cause(self) -> str:
         """What went wrong, where a result says."""
         result = self.action.result
