@@ -124,5 +124,4 @@
     mark();
     rowOf(shown)?.scrollIntoView({ block: "nearest" });
   }
-  document.querySelector(".inbox-tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 }
