@@ -104,13 +104,3 @@ def pretty_json(value: Any) -> str:
     return text.visible(
         json.dumps(value, indent=2, ensure_ascii=False).encode(errors="backslashreplace").decode()
     )
-
-
-@register.simple_tag
-def parts(suffix: str) -> list[str]:
-    from django.conf import settings
-
-    return [
-        static(f"parts/{path.name}")
-        for path in sorted((settings.ASSETS / "static/parts").glob(f"*.{suffix}"))
-    ]
