@@ -34,7 +34,9 @@ class Guard:
     def receiver(self) -> str | None:
         """The parameter that holds a method's object, which is no part of the action."""
         first = next(iter(self.signature.parameters), None)
-        return first if first in ("self", "cls") else None
+        home = getattr(self.function, "__qualname__", "").rpartition(".")[0]
+        in_class = home and not home.endswith("<locals>")
+        return first if in_class and first in ("self", "cls") else None
 
     async def call(self, steps: Steps, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         given = self.signature.bind(*args, **kwargs).arguments

@@ -4,9 +4,14 @@ from datetime import date
 
 import agents
 import pytest
+from langchain_core.messages import AIMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
 
 import handrail
 from handrail import openai_agents
+from handrail.langchain import Handrail
 from tests.support.company import LOW
 from tests.support.frameworks import AsyncLangChain, LangChain, OpenAIAgents, PydanticAI
 
@@ -96,18 +101,28 @@ def test_by_default_a_call_blocks_and_the_model_hears_of_refusals_and_bad_argume
     assert "not valid" in stop.told["bad"] and "amount" in stop.told["bad"]
 
 
-@pytest.mark.parametrize("kind", [LangChain, PydanticAI])
-def test_a_call_id_that_comes_again_is_a_new_call(kind, desk):
-    agent = kind({"a": A}, {"a": B}, {"a": A}, wait=0, acts={"refund": "t.low"})
-    if kind is LangChain:
-        # Its own router skips an id that has been answered, so the turns go in conversations of their own.
-        agent = kind({"a": A}, wait=0, acts={"refund": "t.low"})
-        for _ in range(3):
-            agent.agent.checkpointer.delete_thread(agent.name)
-            agent.start()
-    else:
-        agent.start()
-    assert (len(agent.ran), desk.statuses()) == (3, ["succeeded"] * 3)
+def test_in_pydantic_ai_a_call_id_that_comes_again_is_a_new_call(desk):
+    agent = PydanticAI({"a": A}, {"a": B}, {"a": A}, wait=0, acts={"refund": "t.low"})
+    agent.start()
+    assert (agent.ran, desk.statuses()) == ([("A", 10), ("B", 20), ("A", 10)], ["succeeded"] * 3)
+
+
+def test_in_a_graph_of_ones_own_a_call_id_that_comes_again_is_a_new_call(desk):
+    def refund(order: str, amount: int) -> str:
+        """Refund an order."""
+        return f"Refunded {amount}."
+
+    guard, config = Handrail(toolkit="shop", wait=0), {"configurable": {"thread_id": 7}}
+    tools = ToolNode([refund], wrap_tool_call=guard.wrap_tool_call, awrap_tool_call=guard.awrap_tool_call)
+    graph = (
+        StateGraph(MessagesState).add_node("tools", tools).add_edge(START, "tools").compile(InMemorySaver())
+    )
+    for _ in range(2):
+        call = AIMessage("", tool_calls=[{"name": "refund", "args": A, "id": "a"}])
+        paused = graph.invoke({"messages": [call]}, config)["__interrupt__"]
+        desk.approve()
+        assert graph.invoke(guard.resume(paused), config)["messages"][-1].text == "Refunded 10."
+    assert desk.statuses() == ["succeeded"] * 2
 
 
 def test_a_tool_that_raises_is_recorded_as_failed(framework, desk):

@@ -68,7 +68,7 @@ def test_an_exception_is_reported_and_raised_and_a_resume_does_not_try_again(gat
     guarded = gate.guard("t.low")(refund)
     with pytest.raises(LookupError):
         result_of(guarded("broken"))
-    with pytest.raises(NotDone, match="It failed. LookupError: no such order"):
+    with pytest.raises(NotDone, match=r"It failed\. LookupError: no such order"):
         result_of(gate.resume(guarded, str(desk.actions()[0].pk)))
     assert len(ran) == 1
 
