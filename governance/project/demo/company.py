@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from importlib import import_module
 from pathlib import Path
@@ -80,6 +80,10 @@ class Company:
 
         with mock.patch.multiple(clock, now=then, database_now=then):
             yield
+
+    def earlier(self, **length: float) -> AbstractContextManager[None]:
+        """Like `ago`, counted from where the clocks now stand."""
+        return self.ago(seconds=(self.today - clock.now() + timedelta(**length)).total_seconds())
 
 
 def prepare(state: DemoState) -> None:

@@ -81,7 +81,8 @@ def _month(company: Company) -> Iterator[Step]:
                 {field: 3 + index * 7 % 23} if field else {}
             )
             days = first - (first - last) * index / (len(outcomes) - 1)
-            yield days, partial(_work, company, act, arguments, "" if outcome == "1" else fault)
+            wait = 3 + days / 2 + index * 11 % 17  # In minutes. People answer sooner as the month goes on.
+            yield days, partial(_work, company, act, arguments, wait, "" if outcome == "1" else fault)
 
     yield from runs("shop.flag_low_stock", "1" * 35, 30, 0.5, "left")
     yield from runs("shop.move_stock", "1" * 16, 29, 13, "count")
@@ -93,8 +94,9 @@ def _month(company: Company) -> Iterator[Step]:
     yield from runs("shop.change_price", "1110111101", 14, 0.7, "price", "The new price is below cost.")
 
 
-def _work(company: Company, act: str, arguments: dict[str, Any], fault: str) -> None:
-    action = company.propose("operations", act, arguments)
+def _work(company: Company, act: str, arguments: dict[str, Any], wait: float, fault: str) -> None:
+    with company.earlier(minutes=wait):
+        action = company.propose("operations", act, arguments)
     if action.status == "held":
         action = company.approve(action, "rep")
     good = grades.Opinion(0.95, 0.9, CRITERIA, [], "It agrees with the sample shop's records.")

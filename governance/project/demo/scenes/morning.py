@@ -26,16 +26,17 @@ def play(company: Company) -> None:
 
 def _earlier(company: Company) -> None:
     run = "ticket-4790"
-    company.propose("support", "shop.look_up_order", {"order": "A-1017"}, run=run)
-    company.approve(
-        company.propose(
+    with company.earlier(minutes=12):
+        company.propose("support", "shop.look_up_order", {"order": "A-1017"}, run=run)
+        refund = company.propose(
             "support", "shop.refund", {"order": "A-1017", "customer": "Kim Sample", "amount": 19}, run=run
         )
-    )
+    with company.earlier(minutes=6):
+        company.approve(refund)
     offer = {"to": ["kim@customer.example"], "subject": "50% off, for life", "body": "Use the code SORRY50."}
-    company.reject(
-        company.propose("support", "mail.send", offer, run=run), "We do not offer standing discounts."
-    )
+    with company.earlier(minutes=5):
+        email = company.propose("support", "mail.send", offer, run=run)
+    company.reject(email, "We do not offer standing discounts.")
 
     large = {
         "order": "A-0988",

@@ -12,7 +12,8 @@ def play(company: Company) -> None:
         "total": 6600,
     }
     with company.ago(days=9):
-        action = company.propose(
-            "operations", "shop.reorder_stock", order, reason="Stock is below its minimum."
-        )
+        with company.earlier(minutes=40):
+            action = company.propose(
+                "operations", "shop.reorder_stock", order, reason="Stock is below its minimum."
+            )
         company.reject(action, "We are dropping this line, so let it sell out.")
