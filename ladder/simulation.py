@@ -17,13 +17,13 @@ def read(text: str) -> list[bool]:
 
 
 def simulate(samples: Iterable[bool], limits: Thresholds) -> Iterator[dict[str, Any]]:
-    """The track after each sample. `n` is the number in the window, which a demotion empties."""
+    """The track after each sample. `n` counts them all; a demotion empties the window."""
     window = ""
-    for passed in samples:
+    for n, passed in enumerate(samples, 1):
         window = (window + "01"[passed])[-limits.window :]
         demote = condemns(window, limits)
         yield {
-            "n": len(window),
+            "n": n,
             "lower": round(lower_bound(window, limits), 6),
             "eligible": clears(window, limits),
             "demote": demote,

@@ -23,8 +23,8 @@ def simulate(tmp_path, content):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["case"])
 def test_worked_case(tmp_path, case):
     printed = simulate(tmp_path, "\n".join(case["outcomes"]).encode()).output
-    steps = dict(enumerate(map(json.loads, printed.splitlines()), 1))
-    assert len(steps) == len(case["outcomes"])
+    steps = {step["n"]: step for step in map(json.loads, printed.splitlines())}
+    assert list(steps) == list(range(1, len(case["outcomes"]) + 1))
     assert next((line for line, step in steps.items() if step["eligible"]), None) == case["first_eligible_at"]
     assert [line for line, step in steps.items() if step["demote"]] == case["demoted_at"]
     assert steps[len(steps)]["lower"] == pytest.approx(case["last_lower"], abs=1e-6)
