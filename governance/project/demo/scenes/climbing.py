@@ -50,6 +50,7 @@ acts:
     summary: "Move {{count}} of {{product}} to the front shelf"
 grants:
   - {{agent: support, act: crm.note, rung: assisted}}
+  - {{agent: operations, act: shop.reorder_stock, rung: autonomous}}
   - {{agent: operations, act: chat.post, rung: assisted}}
   - {{agent: operations, act: shop.set_delivery_estimate, rung: assisted}}
   - {{agent: operations, act: shop.hide_listing, rung: assisted}}
@@ -61,7 +62,8 @@ Step = tuple[float, Callable[[], object]]
 def play(company: Company) -> None:
     with company.ago(days=31):
         drilled = (company.today - timedelta(days=40)).date()
-        _rehearse_undo(company, "chat.post", drilled)
+        for act in ("chat.post", "shop.reorder_stock"):
+            _rehearse_undo(company, act, drilled)
         company.apply(SETUP.format(criteria=CRITERIA, drilled=drilled))
         _shorten(company, "shop.move_stock")
         floored = _grant(company, "shop.hide_listing")
