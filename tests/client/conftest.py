@@ -17,7 +17,7 @@ REFUND = MEDIUM | {
 }
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def live(django_db_setup):
     with LiveStack(roles=["web"]) as stack:
         yield stack

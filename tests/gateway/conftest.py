@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support.stack import LiveStack
 from tests.support.upstreams import Sample, leave_alone
 
 
@@ -9,7 +8,7 @@ def sample(tmp_path):
     return Sample(tmp_path)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def served(tmp_path_factory):
     with Sample(tmp_path_factory.mktemp("served")).over_http() as server:
         yield server
@@ -19,13 +18,6 @@ def served(tmp_path_factory):
 def over_http(served):
     served.reset()
     return served
-
-
-@pytest.fixture(scope="package")
-def live(django_db_setup):
-    """One stack for the whole folder. Its workers see only what a test commits."""
-    with LiveStack() as stack:
-        yield stack
 
 
 @pytest.fixture

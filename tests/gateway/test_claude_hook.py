@@ -11,8 +11,7 @@ from governance.actions import moves
 from governance.gateway import claude_code
 from governance.ledger.actors import COMMAND_LINE
 from inbox.editing import edit
-from tests.support.receivers import free_port
-from tests.support.stack import PATIENCE, LiveStack, eventually
+from tests.support.stack import PATIENCE, eventually
 
 COMMAND = {"command": "rm -rf build", "timeout": 600000}
 
@@ -122,16 +121,6 @@ def test_whatever_is_wrong_with_a_request_it_is_denied(session):
         verdict, reason, _ = decision(session.post(body, **options))
         assert verdict == "deny" and cause in reason
     assert session.actions() == []
-
-
-def test_with_the_database_away_the_hook_denies_and_the_gateway_says_so(company):
-    nowhere = f"postgres://nobody@127.0.0.1:{free_port()}/none"
-    with LiveStack(["web"], DATABASE_URL=nowhere) as stack, ThreadPoolExecutor() as thread:
-        headers = {"Authorization": f"Bearer {company.key}"}
-        gateway = thread.submit(httpx.post, f"{stack.url}/mcp", json={}, headers=headers, timeout=PATIENCE)
-        verdict, reason, _ = Session(stack.url, company).before("Glob", {"pattern": "*"})
-        assert verdict == "deny" and "database" in reason
-        assert gateway.result().status_code == 503
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,8 @@ def test_the_call_that_finds_a_change_is_held(staffed, agent, over_http):
     assert not agent.call("s.note").is_error
     over_http.describe("Something else.")
     # Another address for the same server, so that the worker opens a new session.
-    staffed.apply(connections=[{"name": "s", "kind": "mcp", "url": over_http.route["url"] + "?again"}])
+    again = over_http.route["url"] + "?again"
+    staffed.apply(connections=[{"name": "s", "kind": "mcp", "url": again, "secret_env": "SECRET"}])
     assert about(agent.call("s.note"))["status"] == "held"
     assert len(over_http.calls()) == 1
 

@@ -11,6 +11,8 @@ from governance.runtime.errors import Conflict
 from inbox.models import Approval, Use
 from tests.support.company import LOW, MEDIUM
 
+MOVED = {"name": "hook", "kind": "webhook", "url": "http://127.0.0.1/elsewhere", "secret_env": "SECRET"}
+
 
 @pytest.fixture(autouse=True)
 def acts(company, receiver):
@@ -42,10 +44,7 @@ def test_a_status_flipped_to_ready_in_sql_is_blocked(company, receiver):
         ({"acts": {"t.held": MEDIUM | {"connection": "hook", "status": "retired"}}}, "unknown_act"),
         ({"workspace": {"stopped": True}}, "stopped"),
         ({"acts": {"t.held": MEDIUM}}, "rerouted"),
-        (
-            {"connections": [{"name": "hook", "kind": "webhook", "url": "http://127.0.0.1/elsewhere"}]},
-            "signature",
-        ),
+        ({"connections": [MOVED]}, "signature"),
     ],
 )
 def test_a_change_after_approval_blocks(company, receiver, change, rule):

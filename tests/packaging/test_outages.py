@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import httpx
@@ -12,6 +13,14 @@ from tests.support.company import MEDIUM
 from tests.support.installation import Installation, is_running
 from tests.support.receivers import Receiver
 from tests.support.stack import answers, eventually
+
+TOOL_USE = {
+    "hook_event_name": "PreToolUse",
+    "session_id": "sample",
+    "tool_use_id": "sample",
+    "tool_name": "Glob",
+    "tool_input": {"pattern": "*"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -67,14 +76,21 @@ def test_work_approved_with_redis_down_runs_once_when_it_returns(world):
     assert (ending(handrail, action), deliveries(receiver, action)) == ("succeeded", 1)
 
 
-def test_with_postgres_down_the_api_says_503(world):
+def test_with_postgres_down_every_way_in_says_so_and_nothing_runs(world):
     handrail, _, rep = world
     with not_restarting(handrail):
         postgres = handrail.postgres()
         postgres.send_signal(signal.SIGQUIT)
         eventually(lambda: not is_running(postgres))
-        assert handrail.agent().post("/actions", json={"act": "t.hook", "arguments": {}}).status_code == 503
-        assert rep.get("/w/acme/inbox/").status_code == 503
+        agent = handrail.agent()
+        with ThreadPoolExecutor() as threads:
+            proposal = threads.submit(agent.post, "/actions", json={"act": "t.hook", "arguments": {}})
+            gateway = threads.submit(agent.post, f"{handrail.url}/mcp", json={})
+            hook = threads.submit(agent.post, f"{handrail.url}/hooks/claude", json=TOOL_USE)
+            page = threads.submit(rep.get, "/w/acme/inbox/")
+        assert [reply.result().status_code for reply in (proposal, gateway, page)] == [503] * 3
+        answer = hook.result().json()["hookSpecificOutput"]
+        assert answer["permissionDecision"] == "deny" and "database" in answer["permissionDecisionReason"]
     eventually(
         lambda: handrail.agent().get("/actions").status_code == 200 and answers(f"{handrail.url}/readyz")
     )
