@@ -13,7 +13,7 @@ from governance.accounts.models import Agent, Grader, User, Workspace
 from governance.ledger import clock
 from governance.ledger.actors import Actor
 from governance.ledger.models import Entry
-from governance.policy import Kind, Rung
+from governance.policy import Kind
 from governance.register import acts, connections, rulebook, suppression, workspace_file
 from governance.register.documents import Document
 from governance.register.rulebook import Rulebook
@@ -65,9 +65,7 @@ class _Application:
         for index, connection in enumerate(self.file.connections):
             with self.at("connections", index):
                 self.save_connection(connection)
-        for name, act in self.file.acts.items():
-            with self.at("acts", name):
-                acts.save_act(self.workspace, name, act, actor=self.actor)
+        self.save_acts()
         self.earlier_holders = {*self.workspace.agents.all(), *self.workspace.graders.all()}
         for index, agent in enumerate(self.file.agents):
             with self.at("agents", index):
@@ -146,6 +144,14 @@ class _Application:
                 raise Invalid.field("secret_env", error.fields["secret"]) from None
             raise
 
+    def save_acts(self) -> None:
+        kinds = acts.connection_kinds(self.workspace)
+        for name, act in self.file.acts.items():
+            with self.at("acts", name):
+                acts.check(name, act, kinds)
+        with self.at("acts"):
+            acts.save_acts(self.workspace, self.file.acts, actor=self.actor)
+
     def save_key(self, holder: Agent | Grader, key_env: str) -> None:
         if secret := self.variable("key_env", key_env):
             keys.set_key(holder, secret, actor=self.actor)
@@ -179,7 +185,7 @@ class _Application:
                 )
 
     def check_shadow(self) -> None:
-        if self.file.workspace.ladder.start == Rung.SHADOW and not graders.any_grader(
+        if self.file.workspace.ladder.start == "shadow" and not graders.any_grader(
             rulebook.current(self.workspace.pk)
         ):
             self.warn(

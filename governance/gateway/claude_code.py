@@ -36,8 +36,7 @@ def add_acts(workspace: Workspace, *, actor: Actor) -> list[str]:
     """Register those that the workspace lacks. One that a person has changed stays as it is."""
     workspaces.lock(workspace)
     names = missing(workspace)
-    for name in names:
-        acts.save_act(workspace, name, definitions()[name], actor=actor)
+    acts.save_acts(workspace, {name: definitions()[name] for name in names}, actor=actor)
     return names
 
 

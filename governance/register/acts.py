@@ -1,6 +1,7 @@
 """Changing the register."""
 
 import json
+from collections.abc import Mapping
 
 from django.db import transaction
 
@@ -15,30 +16,43 @@ from governance.register.models import Act
 from governance.runtime.errors import Invalid
 
 
+def save_act(workspace: Workspace, name: str, spec: ActSpec, *, actor: Actor) -> None:
+    save_acts(workspace, {name: spec}, actor=actor)
+
+
 @transaction.atomic
-def save_act(workspace: Workspace, name: str, spec: ActSpec, *, actor: Actor) -> Act:
-    """Register the act, or replace its definition."""
+def save_acts(workspace: Workspace, specs: Mapping[str, ActSpec], *, actor: Actor) -> None:
+    """Register each act, or replace its definition."""
+    workspaces.lock(workspace)
+    kinds = connection_kinds(workspace)
+    present = {act.name: act for act in workspace.acts.filter(name__in=specs)}
+    added = []
+    for name, spec in specs.items():
+        check(name, spec, kinds)
+        after = spec.written()
+        definition = json.dumps(after, ensure_ascii=False)
+        if (act := present.get(name)) is None:
+            entries.record(workspace.pk, "act.created", actor=actor, act=name, after=after)
+            added.append(Act(workspace=workspace, name=name, definition=definition))
+        elif entries.record_change(workspace.pk, "act.changed", act.written, after, actor=actor, act=name):
+            act.definition = definition
+            act.save(update_fields=["definition"])
+    if added and workspace.acts.count() + len(added) > MOST_ACTS:
+        raise Invalid(f"The workspace would pass the limit of {MOST_ACTS:,} acts.")
+    Act.objects.bulk_create(added)
+
+
+def connection_kinds(workspace: Workspace) -> dict[str, str]:
+    return dict(workspace.connections.values_list("name", "kind"))
+
+
+def check(name: str, spec: ActSpec, connection_kinds: Mapping[str, str]) -> None:
     if name in builtins.DEFINITIONS:
         raise Invalid(f"{name} is built in, and cannot be redefined.")
-    workspaces.lock(workspace)
     if spec.connection:
-        connection = workspace.connections.filter(name=spec.connection).first()
-        if connection is None:
+        if spec.connection not in connection_kinds:
             raise Invalid.field("connection", f"there is no connection named `{spec.connection}`")
-        check_against_connection(spec, connection.kind)
-
-    after = spec.written()
-    definition = json.dumps(after, ensure_ascii=False)
-    act = workspace.acts.filter(name=name).first()
-    if act is None:
-        if workspace.acts.count() >= MOST_ACTS:
-            raise Invalid(f"The workspace would pass the limit of {MOST_ACTS:,} acts.")
-        entries.record(workspace.pk, "act.created", actor=actor, act=name, after=after)
-        return Act.objects.create(workspace=workspace, name=name, definition=definition)
-    if entries.record_change(workspace.pk, "act.changed", act.written, after, actor=actor, act=name):
-        act.definition = definition
-        act.save(update_fields=["definition"])
-    return act
+        check_against_connection(spec, connection_kinds[spec.connection])
 
 
 def check_against_connection(spec: ActSpec, kind: str) -> None:

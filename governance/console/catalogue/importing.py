@@ -113,8 +113,7 @@ def _register(request: Visit, ticked: list[Row]) -> HttpResponse:
     def save(workspace: Workspace) -> None:
         if taken := workspace.acts.filter(name__in=specs).first():
             raise Conflict(f"Someone else has just registered {taken}. Nothing was saved.")
-        for name, spec in specs.items():
-            acts.save_act(workspace, name, spec, actor=request.member.actor)
+        acts.save_acts(workspace, specs, actor=request.member.actor)
 
     what, home = f"{len(specs):,} act{pluralize(len(specs))}", request.path.removesuffix("import/")
     return saving.register(request, specs.values(), save, what=what, back=request.path, then=home)
