@@ -118,7 +118,8 @@ def draft_revision(
 ) -> Revision:
     """A revision, not yet saved. `arguments` may be canonical text already."""
     content = arguments if isinstance(arguments, str) else canonical.text(arguments)
-    return Revision(
+    return sql.unsaved(
+        Revision,
         action=action,
         number=number,
         content=content,

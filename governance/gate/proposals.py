@@ -1,10 +1,12 @@
 """Proposing an action."""
 
+import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 
@@ -20,7 +22,7 @@ from governance.register import rulebook, summaries
 from governance.register.rulebook import Rulebook
 from governance.runtime import strict_json
 from governance.runtime.errors import Forbidden, Invalid
-from governance.runtime.sql import insert_together
+from governance.runtime.sql import ALWAYS, Condition, insert_together, unsaved
 from ladder import evidence
 
 FIRST_MOVE = {
@@ -72,20 +74,34 @@ def propose(proposal: Proposal, *, actor: Agent | Member, book: Rulebook | None 
     action = _draft(proposal, content, book, agent or actor)
     arguments = action.arguments  # Judge what is stored and will be sent, in which 600.0 is 600.
 
+    try:
+        intake.check_arguments(book, proposal.act, agent_id, arguments)
+    except Invalid:
+        if agent and (earlier := precedents.look_back(agent, action).earlier):
+            return _answer_again(earlier, action)  # It was valid then.
+        raise
+    now = facts.circumstances(
+        book,
+        proposal.act,
+        agent_id,
+        arguments,
+        run_id=action.run_id,
+        flags=proposal.flags,
+        profile=proposal.profile,
+    )
+
+    if agent and not agent.credits_per_day:
+        # Most proposals have no precedent. Rule as if so, and let the one statement that records it make sure.
+        ruling = facts.rule_on(book, proposal.act, agent_id, arguments, now)
+        if ruling.verdict.outcome != Outcome.SHADOW and _record(
+            action, ruling, proposal, book, actor=actor.actor, only_if=precedents.none(agent, action)
+        ):
+            return Answer(action, created=True)
+
     with transaction.atomic():
         past = precedents.look_back(agent, action) if agent else precedents.Precedents()
-        if earlier := past.replayed or past.twin:
-            return Answer(_answered_before(moves.load(action.workspace_id, earlier), action), created=False)
-        intake.check_arguments(book, proposal.act, agent_id, arguments)
-        now = facts.circumstances(
-            book,
-            proposal.act,
-            agent_id,
-            arguments,
-            run_id=action.run_id,
-            flags=proposal.flags,
-            profile=proposal.profile,
-        )
+        if past.earlier:
+            return _answer_again(past.earlier, action)
         now = replace(
             now,
             credits_left=past.credits_left,
@@ -96,6 +112,8 @@ def propose(proposal: Proposal, *, actor: Agent | Member, book: Rulebook | None 
         if past.feedback and ruling.verdict.rules == ["repeat"]:
             action.feedback = past.feedback
         _record(action, ruling, proposal, book, actor=actor.actor)
+        if action.status == Status.SHADOWED:
+            evidence.note_shadowed(action)
     return Answer(action, created=True)
 
 
@@ -122,7 +140,8 @@ def _check(proposal: Proposal, book: Rulebook, proposer: Agent | Member) -> None
 def _draft(proposal: Proposal, content: str, book: Rulebook, proposer: Agent | Member) -> Action:
     agent = proposer if isinstance(proposer, Agent) else None
     now = clock.now()
-    action = Action(
+    action = unsaved(
+        Action,
         workspace=book.workspace,
         agent=agent,
         person=proposer.email if isinstance(proposer, Member) else "",
@@ -148,35 +167,36 @@ def _draft(proposal: Proposal, content: str, book: Rulebook, proposer: Agent | M
     return action
 
 
-def _answered_before(earlier: Action, draft: Action) -> Action:
+def _answer_again(action_id: UUID, draft: Action) -> Answer:
+    earlier = moves.up_to_date(moves.load(draft.workspace_id, action_id))
     if draft.idempotency_key and earlier.request_digest != draft.request_digest and not earlier.erased_at:
-        raise KeyReused(moves.up_to_date(earlier))
-    return moves.up_to_date(earlier)
+        raise KeyReused(earlier)
+    return Answer(earlier, created=False)
 
 
 def _record(
-    action: Action, ruling: Ruling, proposal: Proposal, book: Rulebook, *, actor: actors.Actor
-) -> None:
+    action: Action,
+    ruling: Ruling,
+    proposal: Proposal,
+    book: Rulebook,
+    *,
+    actor: actors.Actor,
+    only_if: Condition = ALWAYS,
+) -> bool:
+    """Write the action, its first revision and its entry in one statement. Returns whether it did."""
     outcome, spec = ruling.verdict.outcome, book.spec(action.act)
     kind, action.status = FIRST_MOVE[outcome]
     data = ruling.for_ledger()
-    action.verdict, action.rules_digest, action.circumstances = (
-        outcome,
-        data["snapshot"],
-        data["circumstances"],
-    )
+    action.verdict, action.rules_digest = outcome, data["snapshot"]
+    action.circumstances = data["circumstances"]
     for name, value in moves.judged(ruling.verdict).items():
         setattr(action, name, value)
-    if spec and outcome != Outcome.REFUSE:
-        action.cost = spec.cost if action.agent else 0
-        if action.is_open:
-            lasts = min(spec.ttl.total_seconds(), proposal.expires_in or float("inf"))
-            action.lifetime = timedelta(seconds=lasts)
-            action.expires_at = action.created_at + action.lifetime
-    if outcome == Outcome.HOLD:
-        action.held_at = action.created_at
-    elif outcome == Outcome.RUN:
-        action.authorised_by = str(actors.POLICY)
+    action.cost = spec.cost if spec and action.agent and outcome != Outcome.REFUSE else 0
+    lasts = min(spec.ttl.total_seconds(), proposal.expires_in or math.inf) if spec and action.is_open else 0
+    action.lifetime = timedelta(seconds=lasts)
+    action.expires_at = action.created_at + action.lifetime if action.is_open else None
+    action.held_at = action.created_at if outcome == Outcome.HOLD else None
+    action.authorised_by = str(actors.POLICY) if outcome == Outcome.RUN else ""
 
     context = canonical.text(
         {"reason": action.reason, "artifact": action.artifact, "requester": action.requester}
@@ -187,7 +207,7 @@ def _record(
     entry = entries.draft(
         action.workspace_id, kind, actor=actor, action=action.pk, **moves.subject(action), **data
     )
-    insert_together([action, action.revision, entry], unless_present=[action.run] if action.run else [])
-    if outcome == Outcome.SHADOW:
-        evidence.note_shadowed(action)
-    moves.wake_performer(action)
+    run = [action.run] if action.run else []
+    if recorded := insert_together([action, action.revision, entry], unless_present=run, only_if=only_if):
+        moves.wake_performer(action)
+    return recorded

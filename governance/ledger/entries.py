@@ -9,6 +9,7 @@ from django.db import connection
 from governance.ledger import canonical, clock, kinds
 from governance.ledger.actors import Actor
 from governance.ledger.models import Entry
+from governance.runtime.sql import unsaved
 
 
 def draft(workspace_id: int, kind: str, /, *, actor: Actor, action: UUID | None = None, **data: Any) -> Entry:
@@ -19,7 +20,8 @@ def draft(workspace_id: int, kind: str, /, *, actor: Actor, action: UUID | None 
     body = {**data, "kind": kind, "at": clock.stamp(at), "actor": str(actor)}
     if action:
         body["action"] = str(action)
-    return Entry(
+    return unsaved(
+        Entry,
         workspace_id=workspace_id,
         kind=kind,
         at=at,

@@ -4,14 +4,25 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from itertools import count, islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, JSONField, Model
+from django.db.models.base import ModelState
 from psycopg import RawCursor
 from psycopg.types.json import Jsonb
 
 Row = TypeVar("Row", bound=Model)
+
+
+class Condition(NamedTuple):
+    """A query for one boolean, with the values of its placeholders."""
+
+    query: str
+    values: Sequence[Any] = ()
+
+
+ALWAYS = Condition("SELECT true")
 
 
 def fetch_row(statement: str, *values: Any, prepare: bool = True) -> Any:
@@ -46,13 +57,32 @@ def update(row: Model, names: Sequence[str]) -> None:
     fetch_row(statement, row.pk, *_values(row, fields), prepare=False)
 
 
-def insert_together(rows: Sequence[Model], *, unless_present: Sequence[Model] = ()) -> None:
-    """Insert rows of several tables in one round trip. Keys that the database generates are not read back."""
+def unsaved(model: type[Row], **values: Any) -> Row:
+    """`model(**values)`, at a fraction of its cost."""
+    constant, computed, links = _defaults(model)
+    row = model.__new__(model)
+    row._state = ModelState()
+    for name in links & values.keys():
+        related = row._state.fields_cache[name] = values.pop(name)
+        values[f"{name}_id"] = related and related.pk
+    if unknown := values.keys() - constant.keys():
+        raise TypeError(f"{model.__name__} has no field {unknown.pop()!r}")
+    vars(row).update(constant | {name: make() for name, make in computed if name not in values} | values)
+    return row
+
+
+def insert_together(
+    rows: Sequence[Model], *, unless_present: Sequence[Model] = (), only_if: Condition = ALWAYS
+) -> bool:
+    """Insert rows of several tables in one statement, and say whether it did. Generated keys are not read back."""
     every = [*rows, *unless_present]
     values = [value for row in every for value in _values(row, _insertable(type(row)))]
-    fetch_row(_insert(tuple(type(row) for row in every), len(rows)), *values)
+    statement = _insert(tuple(map(type, every)), len(rows), only_if.query, len(only_if.values))
+    if not fetch_row(statement, *only_if.values, *values)[0]:
+        return False
     for row in every:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return True
 
 
 def _values(row: Model, fields: Sequence[Field]) -> list[Any]:
@@ -95,13 +125,28 @@ def _insertable(model: type[Model]) -> list[Field]:
 
 
 @cache
-def _insert(models: tuple[type[Model], ...], required: int) -> str:
-    numbers, parts = count(1), []
+def _defaults(model: type[Model]) -> tuple[dict[str, Any], list[tuple[str, Any]], set[str]]:
+    fields = model._meta.concrete_fields
+    return (
+        {field.attname: field.get_default() for field in fields},
+        [
+            (field.attname, field.default)
+            for field in fields
+            if field.has_default() and callable(field.default)
+        ],
+        {field.name for field in fields if field.is_relation},
+    )
+
+
+@cache
+def _insert(models: tuple[type[Model], ...], required: int, condition: str, its_values: int) -> str:
+    numbers, parts = count(its_values + 1), [f"condition (met) AS MATERIALIZED ({condition})"]
     for index, model in enumerate(models):
         columns = ", ".join(f'"{field.column}"' for field in _insertable(model))
         places = ", ".join(f"${next(numbers)}" for _ in _insertable(model))
         conflict = "" if index < required else " ON CONFLICT DO NOTHING"
         parts.append(
-            f"row{index} AS (INSERT INTO {model._meta.db_table} ({columns}) VALUES ({places}){conflict})"
+            f"row{index} AS (INSERT INTO {model._meta.db_table} ({columns})"
+            f" SELECT {places} FROM condition WHERE met{conflict})"
         )
-    return f"WITH {', '.join(parts)} SELECT 1"
+    return f"WITH {', '.join(parts)} SELECT met FROM condition"

@@ -14,7 +14,7 @@ from unittest import mock
 import psycopg
 from django.db import connection
 
-from governance.gate import callers
+from governance.gate import callers, precedents
 from governance.gate.proposals import Proposal, propose
 from governance.runtime import home, sockets
 from tests.bench import load
@@ -31,7 +31,9 @@ def main():
     parser.add_argument("--seconds", type=float, default=3)
     options = parser.parse_args()
     company, limited = load.shop(), load.shop()
-    limited.apply(agents=[{"name": "bot", "limits": {"waiting": 10**9, "requests_per_minute": 10**9}}])
+    limited.apply(agents=[{"name": "bot", "limits": {"waiting": 1000, "requests_per_minute": 10**9}}])
+    for _ in range(500):
+        limited.propose("shop.refund", load.arguments())
 
     def against(port, make_request, expected):
         return lambda: load.rate(port, make_request, expected, options.seconds)
@@ -49,8 +51,8 @@ def main():
                 one.port, load.proposal(company.key, "shop.note"), b'"ready"'
             ),
             "Handrail, two processes: hold": against(two.port, hold, b'"held"'),
-            "Handrail, one process: hold, limits counted": against(
-                one.port, load.proposal(limited.key, "shop.refund"), b'"held"'
+            "Handrail, two processes: run, with limits": against(
+                two.port, load.proposal(limited.key, "shop.note"), b'"ready"'
             ),
             "The same SQL through bare psycopg": lambda: bare_rate(statements, options.seconds),
         }
@@ -127,8 +129,8 @@ def recorded_statements(company):
 
 
 def bare_rate(recorded, seconds):
-    (identify, *rest), action = recorded
-    lock_name = rest[0][1][0]
+    (identify, (insert, values)), action = recorded
+    turn = precedents.turn(action.agent, action)
 
     def client(deadline):
         done = 0
@@ -136,11 +138,10 @@ def bare_rate(recorded, seconds):
             cursor = psycopg.RawCursor(database)
             while time.perf_counter() < deadline:
                 fresh = {action.pk: uuid.uuid4(), action.revision_id: uuid.uuid4()}
-                fresh |= {text: secrets.token_hex(32) for text in (action.fingerprint, lock_name)}
+                fresh |= {text: secrets.token_hex(32) for text in (action.fingerprint, turn)}
                 cursor.execute(*identify, prepare=True)
-                with database.transaction():
-                    for statement, values in rest:
-                        cursor.execute(statement, [fresh.get(value, value) for value in values], prepare=True)
+                cursor.execute(insert, [fresh.get(value, value) for value in values], prepare=True)
+                assert cursor.fetchone()[0]
                 done += 1
         return done
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from governance.gate import precedents, rates
+from governance.gate import rates
 from tests.support.company import MEDIUM
-from tests.support.together import at_once, meeting_after
+from tests.support.together import at_once, propose_out_of_turn
 
 
 def held_after(company, count, **limits):
@@ -17,8 +17,7 @@ def held_after(company, count, **limits):
 
 @pytest.mark.parametrize("limits", [{"credits_per_day": 3}, {"waiting": 1}])
 def test_without_taking_turns_a_limit_would_be_overshot(committed, company, monkeypatch, limits):
-    monkeypatch.setattr(precedents, "take_turn", lambda *_: None)
-    monkeypatch.setattr(precedents, "look_back", meeting_after(precedents.look_back, 2))
+    propose_out_of_turn(company, monkeypatch)
     assert held_after(company, 2, **limits) == 2
 
 

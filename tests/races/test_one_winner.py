@@ -4,9 +4,8 @@ import pytest
 
 from governance.actions import moves
 from governance.execution import claims
-from governance.gate import precedents
 from governance.ledger import entries
-from tests.support.together import at_once, meeting_after
+from tests.support.together import at_once, meeting_after, propose_out_of_turn
 
 
 def test_without_the_row_lock_two_claims_would_both_win(committed, company, monkeypatch):
@@ -35,9 +34,7 @@ def test_of_people_deciding_at_once_one_decides(committed, company):
 
 
 def test_without_taking_turns_twins_would_make_two_cards(committed, company, monkeypatch):
-    company.propose("t.medium")  # Stores the snapshot of the rules, on which the two would otherwise queue.
-    monkeypatch.setattr(precedents, "take_turn", lambda *_: None)
-    monkeypatch.setattr(precedents, "look_back", meeting_after(precedents.look_back, 2))
+    propose_out_of_turn(company, monkeypatch)
     assert len({action.pk for action in at_once(2, lambda _: company.propose("t.medium", {}))}) == 2
 
 

@@ -4,8 +4,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from django.db import connection
+from django.db import connection, transaction
 
+from governance.gate import precedents
+from governance.ledger.snapshots import Pin
 from governance.runtime.errors import Conflict
 
 
@@ -35,3 +37,10 @@ def meeting_after(function, count):
         return result
 
     return together
+
+
+def propose_out_of_turn(company, monkeypatch):
+    """The company's next two proposals queue for nothing, and neither commits until both are written."""
+    monkeypatch.setattr(precedents, "turn", lambda _, action: str(action.pk))
+    monkeypatch.setattr(Pin, "keep", lambda pin: pin.digest)
+    monkeypatch.setattr(company, "propose", transaction.atomic(meeting_after(company.propose, 2)))
