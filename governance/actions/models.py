@@ -184,6 +184,11 @@ class Action(models.Model):
         return self.revision.arguments
 
     @property
+    def can_be_cancelled(self) -> bool:
+        """It has not started, or rests after attempts that are known to have had no effect."""
+        return self.status in (Status.HELD, Status.READY) or bool(self.retry_at and not self.may_have_run)
+
+    @property
     def edited(self) -> bool:
         return self.revision.number > 1
 

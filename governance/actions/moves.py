@@ -176,6 +176,8 @@ def up_to_date(action: Action) -> Action:
 @transaction.atomic
 def cancel(action: Action, *, actor: Actor) -> Action:
     action = lock(action.workspace_id, action.pk)
-    if action.status != Status.CANCELLED:
+    if action.can_be_cancelled:
         move(action, "action.cancelled", actor=actor)
+    elif action.status != Status.CANCELLED:
+        raise Conflict(already(action))
     return action

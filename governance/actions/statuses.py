@@ -37,7 +37,7 @@ MOVES: dict[str, tuple[set[Status], set[Status]]] = {
     "action.handed_off": ({S.HELD}, {S.HANDED_OFF}),
     "action.rejected": ({S.HELD}, {S.REJECTED}),
     "action.expired": ({S.HELD, S.READY}, {S.EXPIRED}),
-    "action.cancelled": ({S.HELD, S.READY}, {S.CANCELLED}),
+    "action.cancelled": ({S.HELD, S.READY, S.RUNNING}, {S.CANCELLED}),
     "action.held_again": ({S.READY}, {S.HELD}),
     "action.blocked": ({S.READY, S.RUNNING}, {S.BLOCKED}),
     "action.released": ({S.READY}, {S.RUNNING}),

@@ -114,7 +114,7 @@ def report_result(request: KeyedRequest, action_id: UUID, body: ResultBody) -> H
 
 @router.post("/actions/{uuid:action_id}/cancel", response=ActionReply, openapi_extra=responses(404, 409))
 def cancel_action(request: KeyedRequest, action_id: UUID) -> HttpResponse:
-    """Withdraw an action that has not started."""
+    """Withdraw an action that has not started, or waits to be tried again after having no effect."""
     agent = request.auth.agent
     try:
         action = moves.cancel(moves.own(agent, action_id), actor=agent.actor)

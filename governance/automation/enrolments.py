@@ -40,11 +40,11 @@ def go_on(enrolment: Enrolment, *, actor: Actor) -> None:
 
 
 def withdraw(enrolment: Enrolment, *, actor: Actor) -> bool:
-    """Take back a locked enrolment's task, or its action if that has not started. Says if it took an action."""
+    """Take back a locked enrolment's task, or its action if that can still be. Says if it took an action."""
     enrolment.tasks.filter(closed_at=None).delete()
     if enrolment.action_id:
         action = enrolment.action = moves.lock(enrolment.sequence.workspace_id, enrolment.action_id)
-        if action.status in (Status.HELD, Status.READY):
+        if action.can_be_cancelled:
             enrolment.action = moves.cancel(action, actor=actor)
             return True
     return False

@@ -7,6 +7,7 @@ from governance.accounts.models import Agent
 from governance.actions.models import Action
 from governance.ledger import canonical, clock
 from governance.register.models import Connection
+from governance.register.schemas import with_storable_bounds
 
 
 class Errand(models.Model):
@@ -45,11 +46,11 @@ class UpstreamTool(models.Model):
 
     @property
     def current(self) -> dict[str, Any]:
-        return dict(json.loads(self.current_json))
+        return dict(with_storable_bounds(json.loads(self.current_json)))
 
     @property
     def reviewed(self) -> dict[str, Any]:
-        return dict(json.loads(self.reviewed_json))
+        return dict(with_storable_bounds(json.loads(self.reviewed_json)))
 
     @property
     def digest(self) -> str:

@@ -7,9 +7,11 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from governance.register import schemas
 from governance.register.act_spec import MOST_ACTS, ActSpec, selects_operation
 from governance.register.documents import Document, Location, explain
 from governance.register.summaries import humanise
+from governance.runtime import strict_json
 from governance.runtime.errors import Invalid
 
 PROSE = {
@@ -88,7 +90,8 @@ def suggest(tool: Tool, toolkit: str) -> Suggestion:
 def suggestions(document: Document, toolkit: str) -> list[Suggestion]:
     if not re.fullmatch(r"\w[\w-]{0,39}", toolkit, re.ASCII):
         raise Invalid.field("toolkit", "must be up to 40 letters, digits, dashes or underscores")
-    listed, at = document.data, ()
+    listed, at = schemas.with_storable_bounds(document.content), ()
+    strict_json.check(listed)
     for wrapper in ("result", "tools", "functions"):
         if isinstance(listed, dict) and wrapper in listed:
             listed, at = listed[wrapper], (*at, wrapper)  # type: ignore[assignment]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from cryptography.fernet import InvalidToken
 from django.db import transaction
@@ -56,11 +57,11 @@ def save_connection(
 
 
 def _for_the_ledger(config: Mapping[str, Any]) -> dict[str, Any]:
-    """A URL's query and a command's arguments often carry a token, and an entry can never be erased."""
+    """A URL's path and query and a command's arguments often carry a token, and an entry can never be erased."""
     shown = dict(config)
-    address, _, query = config.get("url", "").partition("?")
-    if query:
-        shown["url"] = f"{address}?{_withheld(query)}"
+    url = urlsplit(config.get("url", ""))
+    if url.path.strip("/") or url.query:
+        shown["url"] = f"{url.scheme}://{url.netloc}/{_withheld(config['url'])}"
     if arguments := config.get("command", [])[1:]:
         shown["command"] = [config["command"][0], _withheld(repr(arguments))]
     return shown

@@ -5,9 +5,10 @@ from typing import Any
 
 import jsonschema_rs
 
-from governance.runtime.strict_json import dotted
+from governance.runtime.strict_json import LARGEST_NUMBER, dotted
 
 MOST_ERRORS = 20
+BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "maxLength", "maxItems"}
 
 
 class BadSchema(ValueError):
@@ -20,6 +21,17 @@ def compile_schema(schema: dict[str, Any]) -> Any:
         return jsonschema_rs.validator_for(schema, offline=True)
     except ValueError as error:
         raise BadSchema(str(getattr(error, "message", error)).splitlines()[0]) from None
+
+
+def with_storable_bounds(value: Any, key: str = "") -> Any:
+    """Generated schemas bound a 64-bit integer far past what an argument can hold, or a digest can cover."""
+    if isinstance(value, dict):
+        return {name: with_storable_bounds(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_storable_bounds(item) for item in value]
+    if key in BOUNDS and isinstance(value, int | float) and abs(value) > LARGEST_NUMBER:
+        return LARGEST_NUMBER if value > 0 else -LARGEST_NUMBER
+    return value
 
 
 def problems(validator: Any, arguments: dict[str, Any]) -> dict[str, str]:

@@ -31,6 +31,14 @@ def test_an_invitation_is_confirmed_emailed_and_works_once(company, mailoutbox):
     assert "already a member" in admin.post(url(company), asked).text
 
 
+def test_a_withdrawn_invitation_no_longer_works(company):
+    admin = confirmed(company.client("admin"))
+    link = link_in(admin.post(url(company), {"email": "new@team.example", "role": "rep"}))
+    assert Client().get(link).status_code == 200
+    admin.post(re.search(r'action="(\S+/withdraw/)"', admin.get(url(company)).text)[1])
+    assert Client().get(link).status_code == 404
+
+
 @pytest.mark.parametrize(("role", "asks"), [("admin", True), ("auditor", True), ("rep", False)])
 def test_a_wider_role_needs_a_code_and_every_change_is_recorded(company, role, asks):
     admin, path = company.client("admin"), url(company, company.member("manager"), "role")

@@ -1,3 +1,7 @@
+import os
+import runpy
+from unittest import mock
+
 import httpx
 import pytest
 from django.test import Client
@@ -7,15 +11,18 @@ from governance.accounts import people
 from governance.accounts.models import User
 from governance.ledger.actors import COMMAND_LINE
 from governance.policy import Role
+from governance.project import signin_settings
 from tests.support.company import PASSWORD
 from tests.support.factors import enrol_totp
 from tests.support.receivers import free_port
 
 
 def configure(settings, issuer):
-    app = {"provider_id": "sso", "name": "Sample ID", "client_id": "handrail", "secret": "sample"}
-    app["settings"] = {"server_url": issuer, "oauth_pkce_enabled": True}
-    settings.SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [app]}}
+    """Through the environment, as an operator does."""
+    given = {"ISSUER": f"{issuer}/", "CLIENT_ID": "handrail", "CLIENT_SECRET": "sample", "NAME": "Sample ID"}
+    with mock.patch.dict(os.environ, {f"HANDRAIL_OIDC_{name}": value for name, value in given.items()}):
+        read = runpy.run_path(signin_settings.__file__)
+    settings.SOCIALACCOUNT_PROVIDERS = read["SOCIALACCOUNT_PROVIDERS"]
 
 
 @pytest.fixture

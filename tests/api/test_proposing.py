@@ -72,6 +72,14 @@ def test_an_idempotency_key_replays_the_same_body_and_refuses_another(company):
     assert company.workspace.actions.count() == 1
 
 
+def test_a_retry_gets_its_first_answer_after_the_schema_has_tightened(company):
+    key = {"Idempotency-Key": "k1"}
+    first = propose(company, "t.low", {"a": 1}, key).json()
+    company.apply(acts={"t.low": LOW | {"schema": {"type": "object", "required": ["b"]}}})
+    assert propose(company, "t.low", {"a": 1}, key).json()["id"] == first["id"]
+    assert propose(company, "t.low", {"a": 1}).status_code == 422
+
+
 def test_a_twin_of_a_held_action_is_that_action(company):
     first = propose(company, run="r1").json()["id"]
     twin = propose(company, run="r1")

@@ -110,6 +110,17 @@ def test_halting_withdraws_a_step_that_is_already_approved(company, welcome, mai
     assert company.workspace.actions.count() == 1
 
 
+def test_stopping_a_contact_withdraws_a_step_that_waits_for_a_retry(company, receiver):
+    company.connect(receiver)
+    company.apply(acts={"t.hook": LOW | {"connection": "hook"}})
+    receiver.replies = [(429, {})]
+    dana = enrol(sequence_of(company, {"channel": "webhook", "act": "t.hook"}))
+    stands(dana)
+    assert company.perform(dana.action).retry_at
+    enrolments.stop(dana, actor=COMMAND_LINE)
+    assert company.perform(dana.action).status == "cancelled"
+
+
 def test_a_step_that_went_out_just_before_a_pause_is_not_sent_again(company, welcome):
     dana = enrol(welcome)
     stands(dana)

@@ -2,15 +2,8 @@ from playwright.sync_api import expect
 
 from governance.ledger import clock
 from tests.support.automation import EMAIL_STEP, automate, sequence_of
-from tests.support.browser import DESKTOP, PHONE, assert_usable
+from tests.support.browser import usable_at_both_widths
 from tests.support.stack import eventually
-
-
-def usable_at_both_widths(page):
-    expect(page.locator("h1")).to_have_count(1)
-    for width in (PHONE, DESKTOP):
-        page.set_viewport_size({"width": width, "height": 900})
-        assert_usable(page)
 
 
 def test_a_schedule_is_defined_and_the_real_scheduler_wakes_its_agent(live, company, receiver, open_page):

@@ -3,14 +3,8 @@ import shlex
 
 from playwright.sync_api import expect
 
-from tests.support.browser import DESKTOP, PHONE, assert_usable
+from tests.support.browser import PHONE, assert_usable, usable_at_both_widths
 from tests.support.factors import code_for, enrol_totp
-
-
-def usable_at_both_widths(page):
-    for width in (PHONE, DESKTOP):
-        page.set_viewport_size({"width": width, "height": 900})
-        assert_usable(page)
 
 
 def test_an_owner_with_no_factor_adds_an_agent_and_sees_its_first_action(live, company, open_page):

@@ -4,7 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import DESKTOP, PHONE, assert_usable
+from tests.support.browser import usable_at_both_widths
 from tests.support.company import PASSWORD
 from tests.support.installation import Installation
 from tests.support.shared import shared
@@ -19,12 +19,6 @@ def live(django_db_setup):
 
 def press(page, name):
     page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
-
-
-def usable_at_both_widths(page):
-    for width in (PHONE, DESKTOP):
-        page.set_viewport_size({"width": width, "height": 900})
-        assert_usable(page)
 
 
 def test_from_an_empty_install_to_an_approved_action(open_page):

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, assert_usable
+from tests.support.company import MEDIUM
 
 
 def test_keys_and_live_rows(live, company, open_page):
@@ -29,6 +30,35 @@ def test_keys_and_live_rows(live, company, open_page):
     card.hover()
     expect(rows.first).to_have_attribute("data-row", str(urgent.pk))
     expect(card).to_have_attribute("data-action", str(second.pk))
+
+
+def test_keys_go_back_select_reject_edit_and_can_be_turned_off(live, company, open_page):
+    company.apply(acts={"t.text": MEDIUM | {"editable": ["text"]}})
+    first, second = (company.propose("t.text", {"text": text}) for text in ("One", "Two"))
+    page = open_page(f"{live.url}{second.get_absolute_url()}", company.member("manager"))
+    card = page.locator("#card")
+    page.keyboard.press("k")
+    expect(card).to_have_attribute("data-action", str(first.pk))
+    expect(card).to_be_focused()
+    page.keyboard.press("x")
+    expect(page.locator(f"[data-row='{first.pk}'] input")).to_be_checked()
+    page.keyboard.type("xrNot today")
+    page.keyboard.press("Control+Enter")
+    expect(card).to_have_attribute("data-action", str(second.pk))
+    expect(card).to_be_focused()
+    assert company.reload(first).feedback == "Not today"
+
+    page.keyboard.press("?")
+    page.locator("[data-keys-on]").uncheck()
+    page.keyboard.press("Escape")
+    page.keyboard.type("a?")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.locator("[data-show-keys]").first.click()
+    page.locator("[data-keys-on]").check()
+    page.keyboard.press("Escape")
+    page.keyboard.press("e")
+    expect(card.get_by_role("textbox", name="Text")).to_have_value("Two")
+    assert company.reload(second).status == "held"
 
 
 def test_a_phone_shows_the_list_or_the_card(live, company, open_page):

@@ -88,10 +88,9 @@ def test_a_new_address_never_inherits_the_secret(company, receiver):
     )
     assert stored(company).config["url"] == receiver.url
     save(admin, path(company), url=moved, secret=TYPED)
-    assert last_change(company)[1:] == (
-        {"url": receiver.url, "secret": None},
-        {"url": moved, "secret": "(new)"},
-    )
+    before, after = last_change(company)[1:]
+    assert (stored(company).config["url"], before["secret"], after["secret"]) == (moved, None, "(new)")
+    assert before["url"] != after["url"] and after["url"].startswith(receiver.url.removesuffix("hook"))
 
 
 def test_a_secret_does_not_follow_an_address_that_someone_else_changed(company, receiver):
@@ -145,10 +144,11 @@ def test_a_bad_connection_names_its_cause(company, receiver, typed, cause):
     "target",
     [
         lambda token: {"url": f"https://tools.example/mcp?key={token}"},
+        lambda token: {"url": f"https://tools.example/{token}/mcp"},
         lambda token: {"command": ["sample-server", "--key", token]},
     ],
 )
-def test_a_token_in_a_query_or_an_argument_stays_out_of_the_ledger(company, target):
+def test_a_token_in_a_url_or_an_argument_stays_out_of_the_ledger(company, target):
     for token in ("sample-token-1", "sample-token-2", "sample-token-2"):
         company.apply(connections=[{"name": "hook", "kind": "mcp", **target(token)}])
     assert stored(company).config == target("sample-token-2")

@@ -73,6 +73,15 @@ def test_a_retry_waits_its_turn_and_asks_the_policy_again(company, receiver):
     assert (to_the_end(company, action).status, len(receiver.deliveries)) == ("blocked", 1)
 
 
+@pytest.mark.parametrize(("reply", "answer", "end"), [(429, 200, "cancelled"), (500, 409, "succeeded")])
+def test_a_retry_can_be_cancelled_only_if_nothing_can_have_arrived(company, receiver, reply, answer, end):
+    company.connect(receiver, deduplicates=True)
+    receiver.replies = [(reply, {})]
+    action = company.perform(approved(company))
+    assert company.api("POST", f"/actions/{action.pk}/cancel").status_code == answer
+    assert to_the_end(company, action).status == end
+
+
 def test_an_unlisted_private_host_is_never_contacted(company, receiver, monkeypatch):
     monkeypatch.delenv("HANDRAIL_PRIVATE_HOSTS")
     action = to_the_end(company, approved(company))

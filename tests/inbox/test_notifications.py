@@ -1,6 +1,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 import pytest
 from django.db import connection, transaction
@@ -12,6 +13,7 @@ from governance.ledger import clock, sealing
 from inbox.models import Message
 from inbox.notifications import agents, outbox, people
 from tests.support.company import MEDIUM, SECRET
+from tests.support.receivers import free_port
 
 
 @pytest.fixture
@@ -59,6 +61,18 @@ def test_a_reminder_escalates_past_the_assignee(company, sweep, mailoutbox):
     assert readers(mailoutbox) == ["rep"]
     sweep(hours=19)
     assert readers(mailoutbox[1:]) == ["manager", "rep"]
+
+
+def test_mail_that_the_server_did_not_take_is_shown_and_sent_later(company, sweep, settings, mailbox):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
+    manager = company.client("manager")
+    company.propose("t.high")
+    sweep(seconds=11)
+    assert "The mail server did not take it" in manager.get(f"{company.root}inbox/health/").text
+    settings.EMAIL_PORT = urlsplit(mailbox.url).port
+    sweep(seconds=20), sweep(minutes=5)
+    assert (len(mailbox.messages), outbox.troubles(company.workspace.pk)) == (1, [])
 
 
 def test_an_agents_text_stays_text(company, sweep, mailoutbox, receiver):

@@ -40,6 +40,13 @@ def test_a_tool_is_suggested_as_held_with_only_its_prose_editable(catalogue):
     assert "recipients: [to]" in text
 
 
+def test_the_bounds_of_a_64_bit_integer_become_those_of_an_argument():
+    schema = {"properties": {"id": {"type": "integer", "minimum": -(2**63), "maximum": 2**63 - 1}}}
+    text = imported(Document(json.dumps([{"name": "get", "parameters": schema}])))
+    bounded = workspace_file.parse(Document(text)).acts["x.get"].properties["id"]
+    assert bounded == {"type": "integer", "minimum": 1 - 2**53, "maximum": 2**53 - 1}
+
+
 def test_a_catalogue_with_a_fault_names_its_line():
     with pytest.raises(Invalid, match=r"line 2: \[1\]: `a` is listed twice"):
         imported(Document('[{"name": "a"},\n {"name": "a"}]'))

@@ -85,3 +85,10 @@ def assert_usable(page):
     ]
     assert not serious
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def usable_at_both_widths(page):
+    expect(page.locator("h1")).to_have_count(1)
+    for width in (PHONE, DESKTOP):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert_usable(page)
