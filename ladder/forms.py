@@ -5,15 +5,7 @@ from django import forms
 
 from governance.accounts.models import Workspace
 from governance.policy import Rung
-from governance.runtime.errors import Invalid
 from ladder.grants import LONGEST_REASON
-
-
-def show(form: forms.Form, error: Invalid) -> None:
-    """Put each problem beside its field, where the form has that field."""
-    for name, problem in error.fields.items() or [("", str(error))]:
-        text = problem if name in form.fields else str(error)
-        form.add_error(name if name in form.fields else None, text[:1].upper() + text[1:])
 
 
 class SwitchesForm(forms.Form):

@@ -15,20 +15,15 @@ from governance.register import summaries
 from governance.register.rulebook import Rulebook
 from governance.runtime import strict_json
 from governance.runtime.errors import HandrailError, Invalid
+from governance.web.forms import show_error
 
 
 @contextmanager
 def reporting(form: forms.BaseForm) -> Iterator[None]:
-    """Put an error on the form, beside its field if it has one, so that what was typed survives."""
     try:
         yield
     except HandrailError as error:
-        fields = error.fields if isinstance(error, Invalid) else {}
-        if fields and fields.keys() <= form.fields.keys():
-            for name, problem in fields.items():
-                form.add_error(name, f"{problem[:1].upper()}{problem[1:].removesuffix('.')}.")
-        else:
-            form.add_error(None, str(error))
+        show_error(form, error)
 
 
 class Prose(forms.CharField):

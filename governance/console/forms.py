@@ -18,6 +18,7 @@ from governance.register.documents import explain
 from governance.register.vocabulary import Spec
 from governance.runtime.errors import Conflict, Invalid
 from governance.web.access import Visit
+from governance.web.forms import show_error, show_problems
 
 S = TypeVar("S", bound=Spec)
 
@@ -50,22 +51,15 @@ class SpecForm(forms.Form):
 
     def report(self, error: Invalid | Conflict) -> None:
         self.status = error.status
-        problems = error.fields if isinstance(error, Invalid) else {}
+        show_error(self, error)
         if isinstance(error, merging.Clash):
             self.data = self.data.copy()  # type: ignore[attr-defined]
             self.data["seen"] = error.seen
-            problems = {
+            theirs = {
                 name: f"someone else just set this to “{review.plain(value)}”; save again to replace it"
                 for name, value in error.theirs.items()
             }
-        if isinstance(error, Conflict) or not problems:
-            self.add_error(None, str(error))
-        for name, problem in problems.items():
-            sentence = f"{problem[0].upper()}{problem[1:]}."
-            if name in self.fields:
-                self.add_error(name, sentence)
-            else:
-                self.add_error(None, f"{name.capitalize()}: {problem}.")
+            show_problems(self, theirs)
 
 
 def checked(spec: type[S], written: Mapping[str, Any]) -> S:

@@ -3,11 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Any, Literal
+
+from django.utils.safestring import mark_safe
 
 WIDTH, HEIGHT = 480, 200
 LEFT, RIGHT, TOP, BOTTOM = 58, 468, 14, 174
 X_LABELS = 5
+BAR = '<rect class="{}" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}"><title>{}</title></rect>'
+"""Not in the template, which is slow over the hundreds of bars in a quarter's report."""
 
 
 @dataclass(frozen=True)
@@ -58,22 +63,12 @@ class Chart:
                     path += "" if value is None else f"{pen}{x(index)} {y(value)}h0"
                     pen = "M" if value is None else "L"
                 elif value:
-                    width, foot = round(min(step * 0.7, 36), 1), y(stacked[index])
+                    width, foot = min(step * 0.7, 36), y(stacked[index])
                     stacked[index] += value
                     head = y(stacked[index])
-                    box = {
-                        "x": round(x(index) - width / 2, 1),
-                        "y": head,
-                        "width": width,
-                        "height": round(foot - head, 1),
-                    }
-                    bars.append(
-                        box
-                        | {
-                            "tone": one.tone,
-                            "title": f"{self.labels[index]}, {one.label}: {self.show(value)}",
-                        }
-                    )
+                    left, height = x(index) - width / 2, foot - head
+                    title = escape(f"{self.labels[index]}, {one.label}: {self.show(value)}")
+                    bars.append(BAR.format(escape(one.tone), left, head, width, height, title))
             if path:
                 lines.append({"path": path, "tone": one.tone})
         every = math.ceil(len(self.labels) / X_LABELS) or 1
@@ -85,7 +80,7 @@ class Chart:
             "bottom": BOTTOM,
             "y_ticks": [(y(top * share), self.show(top * share)) for share in (0, 0.5, 1)],
             "x_ticks": [(x(index), label) for index, label in enumerate(self.labels) if index % every == 0],
-            "bars": bars,
+            "bars": mark_safe("".join(bars)),
             "lines": lines,
             "thresholds": [(y(value), label) for value, label in self.thresholds],
             "marks": [

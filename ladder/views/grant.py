@@ -12,6 +12,7 @@ from governance.policy import Role, Rung
 from governance.register import rulebook, summaries
 from governance.runtime.errors import Invalid
 from governance.web.access import Visit, page
+from governance.web.forms import show_error
 from governance.web.stepup import confirm_first
 from ladder import effects, forms, graders, grades, grants, history, statistics
 from ladder.models import Judge
@@ -39,7 +40,7 @@ def grant(request: Visit, act: str, agent: str = "") -> HttpResponse:
         try:
             return _change(request, standing, wanted, shown[wanted])
         except Invalid as error:
-            forms.show(shown[wanted], error)
+            show_error(shown[wanted], error)
     context = _describe(request, standing) | {"forms": shown}
     return render(request, "ladder/grant.html", context, status=422 if request.method == "POST" else 200)
 

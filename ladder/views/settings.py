@@ -10,6 +10,7 @@ from governance.policy import Role
 from governance.register import rulebook
 from governance.runtime.errors import Invalid
 from governance.web.access import Visit, page
+from governance.web.forms import show_error
 from governance.web.sealed import seal_secret, typed_secret
 from governance.web.stepup import confirm_first
 from ladder import effects, forms, graders, switches
@@ -36,7 +37,7 @@ def settings(request: Visit) -> HttpResponse:
             return prompt
         switches.switch(workspace, changes, use_completed=use_completed, actor=request.member.actor)
     except Invalid as error:
-        forms.show(form, error)
+        show_error(form, error)
         return _show(request, switches=form)
     return _done(request, "The ladder's settings are saved.")
 
@@ -58,7 +59,7 @@ def judge(request: Visit) -> HttpResponse:
             request.workspace, given["url"], given["model"], typed_secret(request), actor=request.member.actor
         )
     except Invalid as error:
-        forms.show(form, error)
+        show_error(form, error)
         return _show(request, judge_form=form)
     return _done(request, "The judge is saved. It starts on any recent work that has no grade.")
 

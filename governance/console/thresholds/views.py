@@ -16,8 +16,8 @@ from governance.register.act_spec import ActSpec
 from governance.register.rulebook import Rulebook
 from governance.runtime.errors import Invalid
 from governance.web.access import Visit, page
+from governance.web.forms import show_error
 from ladder import history, statistics, thresholds
-from ladder.forms import show
 from ladder.models import THRESHOLD_ACT, Sample
 from ladder.standing import Standing, climbs
 from ladder.statistics import Thresholds
@@ -63,7 +63,7 @@ def edit(request: Visit) -> HttpResponse:
                 return _propose(request, ({"act": act} if act else {}) | form.values)
             context = _compare(book, act, proposed)
         except Invalid as error:
-            show(form, error)
+            show_error(form, error)
     present = thresholds.resolve(own, act)
     context |= {
         "form": form,
