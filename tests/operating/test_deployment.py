@@ -117,7 +117,7 @@ def test_a_wrong_password_is_refused_without_being_repeated(site):
 def test_a_locked_out_person_gets_a_link_from_the_command_line(site):
     link = success(site.admin.run("people", "reset", " Owner@acme.example")).split()[-1]
     stranger = Person(base_url=PUBLIC, transport=Proxy(site.live.port), **site.browser)
-    assert 'name="password1"' in stranger.get(link).text
+    assert "Choose a new password" in stranger.get(link).text
     assert "Nobody has the address" in refusal(site.admin.run("people", "reset", "nobody@acme.example"))
 
 

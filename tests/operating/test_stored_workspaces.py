@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -26,11 +27,21 @@ PAGES = (
 )
 
 
+def restore_beside_a_reader(handrail, file):
+    """The reader holds one table while it asks for another, as a worker does."""
+    with handrail.database() as reader, ThreadPoolExecutor(1) as pool:
+        restoring = pool.submit(handrail.run, "restore", file)
+        while not restoring.done():
+            reader.execute("SELECT FROM accounts_workspace; SELECT pg_sleep(0.2); SELECT FROM ledger_entry")
+            wait([restoring], timeout=0.2)
+        return restoring.result()
+
+
 @pytest.mark.parametrize("file", sorted(STORED.glob("*.zip")), ids=lambda file: file.stem)
 def test_it_restores_migrates_opens_and_verifies(file):
     with Installation() as handrail:
         handrail.start()  # Restoring under a running `up` is the harder case.
-        success(handrail.run("restore", file))
+        success(restore_beside_a_reader(handrail, file))
         owner, actions = (
             handrail.person("owner@acme.example"),
             handrail.agent().get("/actions").json()["items"],

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import psycopg
 
 from governance.project.stack import own_command
 from tests.support.company import PASSWORD, SECRET
@@ -86,6 +87,11 @@ class Installation:
 
     def postgres(self):
         return psutil.Process(int((self.home / "postgres/data/postmaster.pid").read_text().split()[0]))
+
+    def database(self):
+        """A connection to its private Postgres."""
+        socket_folder = (self.home / "postgres/data/postmaster.pid").read_text().splitlines()[4]
+        return psycopg.connect(host=socket_folder, user="handrail", dbname="postgres", autocommit=True)
 
     def agent(self, key=KEY):
         return httpx.Client(

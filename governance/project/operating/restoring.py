@@ -1,11 +1,12 @@
 """Bringing a backup into an empty installation, without repeating what happened after it was taken."""
 
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
+from django.db import DataError, IntegrityError, OperationalError, ProgrammingError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from governance.accounts.models import User, Workspace
@@ -17,7 +18,7 @@ from governance.automation.models import Automation, Sequence
 from governance.automation.models.sequences import ENDED
 from governance.ledger import clock, entries, sealing
 from governance.ledger.actors import Actor
-from governance.project.database import MIGRATION_LOCK
+from governance.project.database import MIGRATION_LOCK, PATIENCE_SECONDS
 from governance.project.operating import backups, keys
 from governance.project.operating.backups import Backup, Migration
 from governance.runtime import keyring
@@ -45,6 +46,7 @@ def restore(backup: Backup, *, keep_present_keys: bool, actor: Actor) -> Restore
         with _using(backup.keys, keep_present=keep_present_keys), transaction.atomic():
             with connection.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
+            _lock_every_table()
             _insist_on_empty()
             _make_tables(backup.manifest.migrations)
             backup.load_tables()
@@ -56,6 +58,23 @@ def restore(backup: Backup, *, keep_present_keys: bool, actor: Actor) -> Restore
     except (DataError, IntegrityError, ProgrammingError) as error:
         cause = str(error).splitlines()[0]
         raise HandrailError(f"The backup could not be loaded ({cause}). Nothing was changed.") from error
+
+
+def _lock_every_table() -> None:
+    """All or none, since taking them one by one would deadlock with a running worker that reads two."""
+    tables = ", ".join(map(connection.ops.quote_name, connection.introspection.table_names()))
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while tables:
+        try:
+            with transaction.atomic(), connection.cursor() as cursor:
+                cursor.execute(f"LOCK TABLE {tables} NOWAIT")
+            return
+        except OperationalError as error:
+            if time.monotonic() > deadline:
+                raise HandrailError(
+                    "Something else keeps using the database. Stop it and restore again. Nothing was changed."
+                ) from error
+        time.sleep(0.05)
 
 
 def _insist_on_empty() -> None:
