@@ -5,13 +5,20 @@ from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from governance.ledger import clock
 from governance.ledger.models import Entry, Leaf, Log
 from governance.ledger.proofs import notes, tree
 from governance.ledger.proofs.notes import Checkpoint, Unproven, VerifierKey
 from governance.runtime import home, keyring
+
+# One probe for each position. Given a list instead, Postgres reads every leaf of a workspace that its statistics
+# do not know yet.
+HASHES = """
+    SELECT wanted, (SELECT hashes FROM ledger_leaf WHERE workspace_id = %s AND position = wanted)
+    FROM unnest(%s::bigint[]) wanted
+"""
 
 
 def verifier_keys(log: Log) -> list[VerifierKey]:
@@ -25,9 +32,10 @@ def approval_keys() -> list[str]:
 
 def reader(log: Log) -> tree.Reader:
     def read(nodes: set[tree.Node]) -> dict[tree.Node, bytes]:
-        leaves = Leaf.objects.filter(workspace_id=log.pk, position__in={node.last for node in nodes})
-        stored = dict(leaves.values_list("position", "hashes"))
-        if any(node.last not in stored for node in nodes):
+        with connection.cursor() as cursor:
+            cursor.execute(HASHES, [log.pk, list({node.last for node in nodes})])
+            stored = dict(cursor.fetchall())
+        if None in stored.values():
             raise Unproven("Part of the stored tree is missing.")
         return {
             node: bytes(stored[node.last])[node.level * tree.HASH_SIZE :][: tree.HASH_SIZE] for node in nodes
